@@ -9,6 +9,7 @@ from enum import StrEnum
 from typing import IO, Any, Literal, Protocol, TypedDict, TypeVar, cast
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
+STORED_ID = "\x00id:"  # begins the key of a record that was exported from a store; its id there follows
 
 
 class Kind(StrEnum):
@@ -45,6 +46,23 @@ class Card(TypedDict, total=False):
     home: str  # the town of the home address, then its country if given
 
 
+class Statement(TypedDict, total=False):
+    """One thing that an edit says. It names a value and dates, never a derived row."""
+
+    attribute: str
+    value: str
+    stance: str
+    quote: str
+    starts: str  # ISO dates
+    ends: str
+    details: dict[str, Any]
+
+
+class EditDetails(TypedDict):
+    action: str  # remember, correct or answer
+    statements: list[Statement]
+
+
 class Details(TypedDict, total=False):
     """What later stages read besides the text. Plain JSON; a key that does not apply is left out."""
 
@@ -70,6 +88,7 @@ class Details(TypedDict, total=False):
 
     assumed_timezone: str  # where the export gives no zone
     do_not_remember: bool  # searchable, but no source of claims
+    edit: "EditDetails"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -92,6 +111,8 @@ class Record:
     quoted: str = ""  # quoted, forwarded and attached text
     signature: str = ""
     participants: tuple[Party, ...] = ()  # recipients or guests
+    # Its labels and folders, as the owner knows them, with / between nested ones. For exclusions; not stored.
+    filed_under: tuple[str, ...] = ()
     position: int = 0  # orders records of one thread that share a time
     # Compared as text: a changed record replaces the stored one unless its version is lower. Empty: never replaces.
     version: str = ""

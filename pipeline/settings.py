@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 import platformdirs
 import tzlocal
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, ValidationError, field_validator
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError, field_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
 from pipeline.errors import HithertoError
@@ -34,6 +34,11 @@ class Settings(BaseSettings):
     retry_seconds: PositiveFloat = 1  # the first pause after a failure; later ones are multiples of it
     key_file: Path = Field(default_factory=lambda: platformdirs.user_config_path("hitherto") / "credentials.key")
     secret_key: str | None = Field(default=None, repr=False)  # in place of the file
+    llm_url: str | None = Field(default=None, repr=False)
+    llm_model: str | None = None
+    llm_api_key: str | None = Field(default=None, repr=False)
+    llm_daily_tokens: NonNegativeInt = 200_000  # for each user
+    llm_timeout_seconds: PositiveFloat = 120
 
     @field_validator("home", "cache", "key_file")
     @classmethod

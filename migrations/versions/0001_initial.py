@@ -124,6 +124,16 @@ def upgrade() -> None:
         schema="store",
     )
     op.create_table(
+        "exclusions",
+        sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["owner"], ["store.users.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("owner", "id"),
+        schema="store",
+    )
+    op.create_table(
         "facts",
         sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("id", sa.Text(), nullable=False),
@@ -151,6 +161,18 @@ def upgrade() -> None:
     op.create_index("facts_by_importance", "facts", ["owner", "importance"], unique=False, schema="store")
     op.create_index("facts_in_question", "facts", ["owner", "in_question"], unique=False, schema="store")
     op.create_table(
+        "forgotten_phrases",
+        sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("salt", sa.Text(), nullable=False),
+        sa.Column("length", sa.Integer(), nullable=False),
+        sa.Column("checksum", sa.Integer(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["owner"], ["store.users.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("owner", "digest"),
+        schema="store",
+    )
+    op.create_table(
         "imports",
         sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("source", sa.Text(), nullable=False),
@@ -169,6 +191,28 @@ def upgrade() -> None:
         sa.Column("mailed_by", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["owner"], ["store.users.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("owner", "source", "thread"),
+        schema="store",
+    )
+    op.create_table(
+        "llm_answers",
+        sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("digest", sa.Uuid(as_uuid=False), nullable=False),
+        sa.Column("answer", sa.Text(), nullable=False),
+        sa.Column("record_ids", postgresql.ARRAY(sa.Uuid(as_uuid=False)), nullable=False),
+        sa.ForeignKeyConstraint(["owner"], ["store.users.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("owner", "digest"),
+        schema="store",
+    )
+    op.create_index(
+        "llm_answers_by_record", "llm_answers", ["record_ids"], unique=False, schema="store", postgresql_using="gin"
+    )
+    op.create_table(
+        "llm_usage",
+        sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("day", sa.Date(), nullable=False),
+        sa.Column("tokens", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(["owner"], ["store.users.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("owner", "day"),
         schema="store",
     )
     op.create_table(
@@ -248,6 +292,37 @@ def upgrade() -> None:
         sa.Column("date_order", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(["owner"], ["store.users.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("owner", "number"),
+        schema="store",
+    )
+    op.create_table(
+        "retention",
+        sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("days", sa.Integer(), nullable=False),
+        sa.Column("applied_on", sa.Date(), nullable=True),
+        sa.ForeignKeyConstraint(["owner"], ["store.users.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("owner", "source"),
+        schema="store",
+    )
+    op.create_table(
+        "tombstones",
+        sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("digest", sa.Uuid(as_uuid=False), nullable=False),
+        sa.Column("exclusion", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["owner"], ["store.users.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("owner", "digest"),
+        schema="store",
+    )
+    op.create_table(
+        "trained_models",
+        sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("folder", sa.Text(), nullable=False),
+        sa.Column("base_model", sa.Text(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("record_ids", postgresql.ARRAY(sa.Uuid(as_uuid=False)), nullable=False),
+        sa.Column("report", postgresql.JSONB(astext_type=sa.Text()), server_default="{}", nullable=False),
+        sa.ForeignKeyConstraint(["owner"], ["store.users.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("owner", "folder"),
         schema="store",
     )
     op.create_table(

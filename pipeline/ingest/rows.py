@@ -6,7 +6,7 @@ from datetime import UTC
 from functools import lru_cache
 from typing import Any
 
-from connectors.contract import Kind, Party, Record, Voice, content_hash
+from connectors.contract import STORED_ID, Kind, Party, Record, Voice, content_hash
 from connectors.mail.headers import normalised_subject
 from pipeline.ingest.redact import names_a_secret, redact
 from pipeline.store.pending import StoredRecord
@@ -18,6 +18,8 @@ MAX_NAME = 500  # an index entry must fit in a third of a page
 
 
 def record_id(source: str, key: str) -> str:
+    if key.startswith(STORED_ID):
+        return key.removeprefix(STORED_ID)
     digits = content_hash(source, key)
     return f"{digits[:8]}-{digits[8:12]}-{digits[12:16]}-{digits[16:20]}-{digits[20:]}"
 

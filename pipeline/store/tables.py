@@ -120,6 +120,44 @@ imports = Table(
     _required("at", _Instant),
 )
 
+# What must not be stored again: the ids of records, and digests that stand for a series or a turn.
+tombstones = Table(
+    "tombstones",
+    metadata,
+    _owned(),
+    Column("digest", _Id, primary_key=True),
+    Column("exclusion", Text),  # that keeps it out; none if it was forgotten
+)
+
+forgotten_phrases = Table(
+    "forgotten_phrases",
+    metadata,
+    _owned(),
+    Column("digest", Text, primary_key=True),
+    _required("salt", Text),
+    _required("length", Integer),
+    _required("checksum", Integer),
+    _required("at", _Instant),
+)
+
+exclusions = Table(
+    "exclusions",
+    metadata,
+    _owned(),
+    Column("id", Text, primary_key=True),  # a digest of the kind and the value, by which records are matched
+    _required("kind", Text),
+    _required("value", Text),  # only for showing, so that it can be forgotten
+)
+
+retention = Table(
+    "retention",
+    metadata,
+    _owned(),
+    Column("source", Text, primary_key=True),
+    _required("days", Integer),
+    Column("applied_on", Date),
+)
+
 rejections = Table(
     "rejections",
     metadata,
@@ -373,4 +411,33 @@ profiles = Table(
     Column("version", Integer, primary_key=True),
     _required("at", _Instant),
     _required("text", Text),
+)
+
+llm_usage = Table(
+    "llm_usage",
+    metadata,
+    _owned(),
+    Column("day", Date, primary_key=True),
+    _required("tokens", BigInteger),
+)
+
+llm_answers = Table(
+    "llm_answers",
+    metadata,
+    _owned(),
+    Column("digest", _Id, primary_key=True),  # of the model and the request
+    _required("answer", Text),
+    _required("record_ids", ARRAY(_Id)),  # that the request quoted
+    Index("llm_answers_by_record", "record_ids", postgresql_using="gin"),
+)
+
+trained_models = Table(
+    "trained_models",
+    metadata,
+    _owned(),
+    Column("folder", Text, primary_key=True),
+    _required("base_model", Text),
+    _required("at", _Instant),
+    _required("record_ids", ARRAY(_Id)),  # behind its examples
+    _required("report", JSONB, "{}"),  # empty until it is finished
 )
