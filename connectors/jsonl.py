@@ -3,12 +3,27 @@
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Any, cast
+from uuid import UUID
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from connectors.contract import Details, ExportFile, Item, Kind, Options, Party, Record, Rejected, Voice, content_hash
+from connectors.contract import (
+    STORED_ID,
+    Account,
+    Details,
+    ExportFile,
+    Item,
+    Kind,
+    Options,
+    Party,
+    Record,
+    Rejected,
+    Voice,
+    content_hash,
+)
 from connectors.documents import Object, parse_line, read_lines
+from connectors.jsonl_details import checked_details, storable_time
 
 _LINES_TRIED = 5  # so that a damaged first line fails alone
 _VOICES = {True: Voice.OWNER, False: Voice.OTHER, None: Voice.UNKNOWN}
@@ -31,6 +46,13 @@ def _spelled_out(person: object) -> object:
     return {"address" if "@" in person else "name": person} if isinstance(person, str) else person
 
 
+def canonical_uuid(text: str) -> str:
+    """Postgres reads other spellings too, under which one record would pass for two."""
+    if str(UUID(text)) != text:
+        raise ValueError("not a UUID in canonical form")
+    return text
+
+
 _Named = Annotated[_Person, BeforeValidator(_spelled_out)]
 
 
@@ -47,8 +69,15 @@ class _Line(_Model):
     by_assistant: bool = False
     participants: list[_Named] = []
     quoted: str = ""
-    end: datetime | None = None
+    end: Annotated[datetime, AfterValidator(storable_time)] | None = None
     location: str = ""
+    signature: str = ""
+    handles: list[str] = []
+    position: Annotated[int, Field(ge=-(2**31), lt=2**31)] | None = None
+    version: Annotated[str, Field(pattern=r"^[^\x00]*$")] | None = None
+    details: Annotated[dict[str, Any], AfterValidator(checked_details)] = {}
+    stored_id: Annotated[str, AfterValidator(canonical_uuid)] = ""
+    identities: list[Annotated[str, Field(max_length=500)]] = []
 
 
 def recognises(file: ExportFile) -> bool:
@@ -56,7 +85,8 @@ def recognises(file: ExportFile) -> bool:
         return False
     *lines, rest = file.head.split(b"\n", _LINES_TRIED)
     if not lines and parse_line(rest) is None:  # one line may be longer than the head
-        return b'"at"' in rest and b'"text"' in rest and file.place.lower().endswith(".jsonl")
+        is_named = file.place.lower().endswith(".jsonl") or rest.startswith(b'{"stored_id"')
+        return b'"at"' in rest and b'"text"' in rest and is_named
     return any({"at", "text"} <= (parse_line(line) or {}).keys() for line in (*lines, rest))
 
 
@@ -68,6 +98,8 @@ def read(file: ExportFile, options: Options) -> Iterator[Item]:
         if isinstance(line, Rejected):
             yield line
             continue
+        if line.identities:
+            yield Account(tuple(line.identities))
         if line.at != latest:
             latest = line.at
             at_once.clear()
@@ -81,8 +113,10 @@ def _validated(place: str, fields: Object) -> _Line | Rejected:
         return _Line.model_validate({name: value for name, value in fields.items() if value is not None})
     except ValidationError as error:
         problem = error.errors()[0]
-        name = problem["loc"][0]
-        hint = "; write it as 2026-03-02T09:15:00+01:00" if name in ("at", "end") else ""
+        first, *inner = problem["loc"]
+        name = f"details.{inner[0]}" if first == "details" and inner else first
+        is_time = name in ("at", "end", "details.end", "details.created")
+        hint = "; write it as 2026-03-02T09:15:00+01:00" if is_time else ""
         return Rejected(place, f"`{name}` is {'missing' if problem['type'] == 'missing' else 'not valid'}{hint}")
 
 
@@ -93,13 +127,15 @@ def _record(line: _Line, external_id: str, position: int, options: Options) -> R
     details = Details()
     if line.at.tzinfo is None:
         details["assumed_timezone"] = str(options.timezone)
-    if line.kind == Kind.EVENT:
+    if line.kind == Kind.EVENT and not line.stored_id:
         details |= Details(end=aware(line.end or line.at).isoformat(), status="confirmed")
     if line.location:
         details["location"] = line.location
+    key = f"{line.thread}/{external_id}".replace(STORED_ID, "\ufffd")  # no thread's name may pass for a stored id
+    usual_version = "1" if line.id and not line.stored_id else ""  # under the same id, the later import wins
     return Record(
         source=line.source,
-        key=f"{line.thread}/{external_id}",
+        key=STORED_ID + line.stored_id if line.stored_id else key,
         external_id=external_id,
         kind=line.kind,
         thread=line.thread or external_id,
@@ -109,8 +145,10 @@ def _record(line: _Line, external_id: str, position: int, options: Options) -> R
         title=line.title,
         text=line.text,
         quoted=line.quoted,
+        signature=line.signature,
+        handles=tuple(line.handles),
         participants=tuple(person.party() for person in line.participants),
-        position=position,
-        version="1" if line.id else "",  # under the same id, the later import wins
-        details=details,
+        position=position if line.position is None else line.position,
+        version=usual_version if line.version is None else line.version,
+        details=details | cast(Details, line.details),
     )

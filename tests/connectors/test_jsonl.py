@@ -8,10 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from connectors import jsonl
-from connectors.contract import Party, Record, Rejected, Voice
+from connectors.contract import STORED_ID, Account, Party, Record, Rejected, Voice
 from tests.connectors.reading import ROOT, as_file, quick, read_content
 
 LINE = {"at": "2026-07-02T09:15:00", "text": "Hello"}
+UUID = "0a1b2c3d-0000-4000-8000-00000000000f"
 
 
 def read(*lines):
@@ -51,6 +52,56 @@ def test_a_bad_line_fails_alone(bad, cause):
     assert cause in refusal.reason and refusal.place == "export, line 2"
 
 
+def test_an_exported_record_is_read_as_it_was_stored():
+    details = {"end": "2026-07-04", "start_day": "2026-07-02", "status_before_deletion": "tentative"}
+    fields = {"signature": "Kim", "position": 7, "version": "0003", "details": details}
+    whole = {
+        "at": "2026-07-02T00:00:00Z",
+        "kind": "event",
+        "stored_id": UUID,
+        "handles": ["kim"],
+        "identities": ["kim"],
+    }
+    account, record = read(LINE | whole | fields)
+    assert account == Account(("kim",))
+    assert (record.key, record.handles) == (STORED_ID + UUID, ("kim",))
+    assert {name: getattr(record, name) for name in fields} == fields
+
+
+def test_a_thread_cannot_pass_for_a_stored_id():
+    [record] = read(LINE | {"thread": STORED_ID})
+    assert not record.key.startswith(STORED_ID)
+
+
+@pytest.mark.parametrize(
+    ("fields", "named"),
+    [
+        ({"stored_id": UUID.upper()}, "stored_id"),
+        ({"stored_id": UUID.replace("-", "")}, "stored_id"),
+        ({"position": 2**31}, "position"),
+        ({"version": "1\x00"}, "version"),
+        ({"version": "\ud800"}, "version"),
+        ({"kind": "event", "end": "2026-07-02T09:00:00+23:00"}, "end"),
+        ({"details": {"end": "soon"}}, "details.end"),
+        ({"details": {"end": None}}, "details.end"),
+        ({"details": {"end": "2026-02-30"}}, "details.end"),
+        ({"details": {"end": "2026-W10-1"}}, "details.end"),
+        ({"details": {"created": "2026-07-02T09:00:00"}}, "details.created"),
+        ({"details": {"start_day": "Monday"}}, "details.start_day"),
+        ({"details": {"attachments": "a.pdf"}}, "details.attachments"),
+        ({"details": {"latitude": 91, "longitude": 0}}, "details.latitude"),
+        ({"details": {"latitude": 50}}, "details"),
+        ({"details": {"markup": [{"price": float("nan")}]}}, "details"),
+        ({"details": {"other": json.loads("[" * 300 + "]" * 300)}}, "details"),
+        ({"details": {"card": {"birthday": 4}}}, "details.card"),
+        ({"details": {"edit": {"action": "remember", "statements": [{"starts": "May"}]}}}, "details.edit"),
+    ],
+)
+def test_a_value_that_later_stages_could_not_read_rejects_its_line(fields, named):
+    refusal, record = read(LINE | fields, LINE)
+    assert refusal.reason.startswith(f"`{named}` is not valid") and isinstance(record, Record)
+
+
 def test_other_logs_are_not_taken_for_it():
     assert not jsonl.recognises(as_file('{"time": "2026-03-01", "text": "Started"}\n'))
 
@@ -63,7 +114,7 @@ def test_other_logs_are_not_taken_for_it():
     )
 )
 def test_any_values_give_a_record_or_a_rejection(fields):
-    [item] = read(LINE | fields)
+    *_, item = read(LINE | fields)
     assert isinstance(item, Rejected) or item.at.utcoffset() is not None
 
 
