@@ -1,0 +1,1 @@
+"""The optional LLM. `pipeline.llm.asking.ask` is the way in."""
