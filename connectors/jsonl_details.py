@@ -3,7 +3,7 @@
 import json
 import re
 from datetime import date, datetime, timedelta
-from typing import Annotated, Any, cast, get_args, get_origin, get_type_hints, is_typeddict
+from typing import Annotated, Any, Literal, cast, get_args, get_origin, get_type_hints, is_typeddict
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, create_model
 
@@ -11,7 +11,7 @@ from connectors.contract import Details
 from connectors.documents import MAX_DEPTH
 
 # Python reads more forms, and wider offsets, than Postgres does.
-_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?(Z|[+-]\d\d:[0-5]\d(:[0-5]\d)?)?)?")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?(Z|[+-]\d\d(:?[0-5]\d|:[0-5]\d:[0-5]\d)?)?)?")
 _WIDEST_OFFSET = timedelta(hours=16)
 
 
@@ -37,6 +37,7 @@ _Day = Annotated[str, AfterValidator(date.fromisoformat), AfterValidator(lambda 
 _NARROWER = {
     "end": Annotated[str, AfterValidator(_day_or_time)],
     "created": Annotated[str, AfterValidator(_instant)],
+    "status": Literal["confirmed", "tentative", "cancelled"],
     "latitude": Annotated[float, Field(ge=-90, le=90)],
     "longitude": Annotated[float, Field(ge=-180, le=180)],
 } | dict.fromkeys(("start_day", "starts", "ends"), _Day)
@@ -59,7 +60,8 @@ _MODEL: type[BaseModel] = _as_model(Details)
 
 
 def checked_details(details: dict[str, Any]) -> Details:
-    """Unchanged, with any keys that are not known."""
+    """Unchanged but for nulls, and with any keys that are not known."""
+    details = {name: value for name, value in details.items() if value is not None}
     if _is_deeper(details, MAX_DEPTH):
         raise ValueError("nested too deeply")
     json.dumps(details, allow_nan=False)  # Postgres has no NaN in JSON

@@ -83,7 +83,7 @@ def test_a_thread_cannot_pass_for_a_stored_id():
         ({"version": "\ud800"}, "version"),
         ({"kind": "event", "end": "2026-07-02T09:00:00+23:00"}, "end"),
         ({"details": {"end": "soon"}}, "details.end"),
-        ({"details": {"end": None}}, "details.end"),
+        ({"details": {"status": "Canceled"}}, "details.status"),
         ({"details": {"end": "2026-02-30"}}, "details.end"),
         ({"details": {"end": "2026-W10-1"}}, "details.end"),
         ({"details": {"created": "2026-07-02T09:00:00"}}, "details.created"),
