@@ -4,7 +4,7 @@ from collections.abc import Set
 from hashlib import sha256
 from uuid import UUID
 
-from sqlalchemy import Connection, TextClause, bindparam, delete, select, text, update
+from sqlalchemy import Connection, Delete, TextClause, Update, bindparam, delete, select, text, update
 from sqlalchemy.dialects.postgresql import insert
 
 from pipeline.store.database import among
@@ -20,10 +20,12 @@ def find(user: User, digest: str, record_ids: Set[str]) -> str | None:
     """From now on, the answer also goes with any of these records."""
     entry = (llm_answers.c.owner == user.id) & (llm_answers.c.digest == digest)
     with user.engine.begin() as connection:
-        if not _hold(connection, user, record_ids):
-            return connection.scalar(delete(llm_answers).where(entry).returning(llm_answers.c.answer))
-        widened = update(llm_answers).where(entry).values(record_ids=_with(record_ids))
-        return connection.scalar(widened.returning(llm_answers.c.answer))
+        if _hold(connection, user, record_ids):
+            change: Update | Delete = update(llm_answers).values(record_ids=_with(record_ids))
+        else:
+            change = delete(llm_answers)
+        answer: str | None = connection.scalar(change.where(entry).returning(llm_answers.c.answer))
+    return answer
 
 
 def keep(user: User, digest: str, answer: str, record_ids: Set[str]) -> None:
