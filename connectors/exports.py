@@ -3,11 +3,12 @@
 import os
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Container, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from connectors.archives import HEAD_BYTES, Found, Unpacker
 from connectors.contract import Export, ExportFile, Item, Options, Rejected, Skipped, content_hash
+from connectors.filing import also_under, names_of_file
 from connectors.registry import connector_for
 from connectors.streams import Unreadable
 
@@ -61,7 +62,7 @@ class ExportReader:
             unpacker = entry.unpacker()
             self._current = unpacker, entry.size
             for found in unpacker.files():
-                yield Part(entry.place, found.place, self._read(found))
+                yield Part(entry.place, found.place, self._read(found, entry))
             self._current = None
             self._finished_bytes += entry.size
 
@@ -69,7 +70,7 @@ class ExportReader:
         for entry in self.on_disk:
             yield from (found for found in entry.unpacker().files() if isinstance(found, ExportFile))
 
-    def _read(self, found: Found) -> Iterator[Item]:
+    def _read(self, found: Found, holder: "DiskFile") -> Iterator[Item]:
         if not isinstance(found, ExportFile):
             yield found
             return
@@ -80,7 +81,8 @@ class ExportReader:
             elif file.head.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
                 yield Skipped(file.place, "text saved as UTF-16; save it as UTF-8")
             elif connector := connector_for(file):
-                yield from connector.read(file, self._options)
+                names = names_of_file(holder.from_root + file.place.removeprefix(holder.place))
+                yield from also_under(names, connector.read(file, self._options))
             else:
                 yield _why_unread(file)
         except Unreadable as failure:
@@ -99,19 +101,21 @@ class DiskFile:
     place: str
     size: int
     changed: int  # nanoseconds since 1970
+    from_root: str = field(repr=False)  # its path, beginning with the name of what was imported
 
     def unpacker(self) -> Unpacker:
         return Unpacker(self.path, self.place, self.size)
 
 
 def _entries(root: Path) -> Iterator[DiskFile | Skipped | Rejected]:
-    pending = [root]
+    pending, root_name = [root], Path(os.path.normpath(root)).name
     while pending:
         path = pending.pop()
         try:
             if path.is_file():
                 status = path.stat()
-                yield DiskFile(path, _place(path), status.st_size, status.st_mtime_ns)
+                from_root = _place(Path(root_name, *path.parts[len(root.parts) :]))
+                yield DiskFile(path, _place(path), status.st_size, status.st_mtime_ns, from_root)
             elif not path.is_dir():
                 yield Skipped(_place(path), "not an ordinary file")
             elif path != root and path.is_symlink():

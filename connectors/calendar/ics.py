@@ -150,6 +150,7 @@ def _record(occurrence: Occurrence, rule: str, version: str, calendar: _Calendar
         text=text,
         quoted=appended,
         participants=event.guests,
+        filed_under=(calendar.name,) if calendar.name else (),
         version=version,
         details=_details(occurrence, rule, calendar),
     )

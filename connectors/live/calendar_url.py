@@ -32,7 +32,8 @@ FETCH_SIZE = 1000  # any number costs one download
 
 _WEBCAL = re.compile(r"^webcals?://", re.IGNORECASE)
 _IS_OWN = {"own": True, "followed": False}
-_CONTENT_FIELDS = [field.name for field in fields(Record) if field.name != "version"]  # the version holds DTSTAMP
+# The version holds DTSTAMP, and the calendar's name is among the details too.
+_CONTENT_FIELDS = [field.name for field in fields(Record) if field.name not in ("version", "filed_under")]
 
 
 @dataclass(frozen=True, slots=True)

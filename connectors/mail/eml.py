@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from connectors.contract import ExportFile, Item, Options, Rejected
 from connectors.mail.filing import Filing, in_maildir
 from connectors.mail.folders import role_of_folder
+from connectors.mail.labels import names_of_folder
 from connectors.mail.message import MAX_MAIL_BYTES, TOO_LARGE, read_mail
 
 _HEADER_NAME = re.compile(rb"^([A-Za-z][\w.-]*)[ \t]*:", re.MULTILINE)
@@ -26,7 +27,7 @@ def read(file: ExportFile, options: Options) -> Iterator[Item]:
     if len(content) > MAX_MAIL_BYTES:
         yield Rejected(file.place, TOO_LARGE)
     else:
-        filing = in_maildir(file.place) or Filing(role_of_folder(file.place))
+        filing = in_maildir(file.place) or Filing(role_of_folder(file.place), names=names_of_folder(file.place))
         yield from read_mail(_from_first_header(content), file.place, filing, options)
 
 

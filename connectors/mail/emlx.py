@@ -11,6 +11,7 @@ from connectors.mail import eml
 from connectors.mail.detached import detached_from
 from connectors.mail.filing import Filing
 from connectors.mail.folders import Role, role_of_folder
+from connectors.mail.labels import names_of_folder
 from connectors.mail.message import MAX_MAIL_BYTES, TOO_LARGE, read_mail
 from connectors.mail.plists import read_plist
 
@@ -39,7 +40,7 @@ def read(file: ExportFile, options: Options) -> Iterator[Item]:
     yield from read_mail(
         mail,
         file.place,
-        Filing(role_of_folder(file.place), _flag(properties.get("flags"))),
+        Filing(role_of_folder(file.place), _flag(properties.get("flags")), names_of_folder(file.place)),
         options,
         delivered=received.isoformat() if received else "",
         detached=detached_from(file),

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from connectors.mail.folders import Role, is_archive, role_of_name, role_of_nested, steps
+from connectors.mail.labels import names_of_maildir
 
 # File systems that forbid the colon have another sign in its place.
 _FLAGS = re.compile(r"[:;!_\uf022]2,([A-Za-z]*)[^:;!]*$")
@@ -14,6 +15,7 @@ _UNIQUE_NAME = re.compile(r"\d(?!.*\.(?:eml|mbox|txt|zip|gz|xz|bz2)$)", re.IGNOR
 class Filing:
     folder: Role | None = None
     flag: Role | None = None  # set on this one mail, so it outranks labels and the folder
+    names: tuple[str, ...] = ()  # as in `Record.filed_under`
 
 
 def in_maildir(path: str) -> Filing | None:
@@ -25,7 +27,8 @@ def in_maildir(path: str) -> Filing | None:
     if state.lower() == "tmp":
         return Filing(flag=Role.UNFINISHED) if folder else None
     letters = flags[1] if flags else ""  # small letters are the user's keywords
-    return Filing(_role(folder), Role.TRASH if "T" in letters else Role.DRAFT if "D" in letters else None)
+    flag = Role.TRASH if "T" in letters else Role.DRAFT if "D" in letters else None
+    return Filing(_role(folder), flag, names_of_maildir(folder))
 
 
 def _role(folder: str) -> Role | None:

@@ -25,7 +25,7 @@ _DECORATION = re.compile(
 # Between a mailbox and its mail, Apple puts a UUID, Data, digits and Messages.
 _NAMELESS = re.compile(r"mbox|cur|new|data|messages|[\d-]*|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}", re.IGNORECASE)
 _MAILBOX_SUFFIXES = (".mbox", ".sbd")
-_IMAP_ENCODED = re.compile(r"&([A-Za-z0-9+,]+)-")
+_IMAP_ENCODED = re.compile(r"&([A-Za-z0-9+,]*)-")
 
 
 def _plain(name: str) -> str:
@@ -93,6 +93,19 @@ def is_archive(name: str) -> bool:
     return _bare(name) in _ARCHIVES
 
 
+def is_mailbox(folder: str) -> bool:
+    return folder.lower().endswith(_MAILBOX_SUFFIXES)
+
+
+def is_nameless(folder: str) -> bool:
+    return _NAMELESS.fullmatch(folder) is not None
+
+
+def from_imap(name: str) -> str:
+    """Servers keep names in IMAP's variant of UTF-7: Entw&APw-rfe."""
+    return _IMAP_ENCODED.sub(_decoded, name)
+
+
 def steps(path: str) -> list[str]:
     return path.replace("\\", "/").split("/")
 
@@ -102,11 +115,11 @@ def _label_names(header: str) -> set[str]:
 
 
 def _nearest_named(folders: list[str]) -> str:
-    return next((folder for folder in reversed(folders) if not _NAMELESS.fullmatch(folder)), "")
+    return next((folder for folder in reversed(folders) if not is_nameless(folder)), "")
 
 
 def _discarded_with_parent(folders: list[str]) -> Role | None:
-    return _discarded([folder for folder in folders if folder.lower().endswith(_MAILBOX_SUFFIXES)])
+    return _discarded(list(filter(is_mailbox, folders)))
 
 
 def _discarded(parents: list[str]) -> Role | None:
@@ -115,9 +128,11 @@ def _discarded(parents: list[str]) -> Role | None:
 
 
 def _bare(name: str) -> str:
-    return _DECORATION.sub("", _plain(_IMAP_ENCODED.sub(_from_imap, name[:200])))
+    return _DECORATION.sub("", _plain(from_imap(name[:200])))
 
 
-def _from_imap(found: re.Match[str]) -> str:
-    """Servers keep names in IMAP's variant of UTF-7: Entw&APw-rfe."""
-    return f"+{found[1].replace(',', '/')}-".encode().decode("utf-7", errors="replace")
+def _decoded(found: re.Match[str]) -> str:
+    try:
+        return f"+{found[1].replace(',', '/')}-".encode().decode("utf-7") if found[1] else "&"
+    except UnicodeError:  # not encoded after all, as in R&D-2026
+        return found[0]

@@ -9,6 +9,7 @@ from typing import IO
 from connectors.contract import ExportFile, Item, Options, Rejected
 from connectors.mail.filing import Filing, in_maildir
 from connectors.mail.folders import role_of_mailbox
+from connectors.mail.labels import names_of_mailbox
 from connectors.mail.message import MAX_MAIL_BYTES, TOO_LARGE, read_mail
 
 BLOCK_BYTES = 1 << 20
@@ -35,7 +36,7 @@ def recognises(file: ExportFile) -> bool:
 
 
 def read(file: ExportFile, options: Options) -> Iterator[Item]:
-    filing = in_maildir(file.place) or Filing(role_of_mailbox(file.place))
+    filing = in_maildir(file.place) or Filing(role_of_mailbox(file.place), names=names_of_mailbox(file.place))
     with file.open() as stream:
         for number, entry in enumerate(_entries(stream), start=1):
             place = f"{file.place}, mail {number} at byte {entry.offset}"

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from fast_mail_parser import DecodeError, HeaderParseError, ParseError, PyLazyMail, parse_email
 
 from connectors.contract import Details, Item, Kind, Options, Record, Rejected, Skipped, Voice, content_hash
+from connectors.filing import also_under, distinct
 from connectors.mail import chats, dates
 from connectors.mail.attachments import Detached
 from connectors.mail.body import Body, read_body
@@ -14,6 +15,7 @@ from connectors.mail.filing import Filing
 from connectors.mail.folders import Role, role_of_labels
 from connectors.mail.headers import Headers
 from connectors.mail.invitations import read_invitations
+from connectors.mail.labels import names_in_header
 
 SOURCE = "mail"
 MAX_MAIL_BYTES = 100 << 20  # the parser's own limit
@@ -58,8 +60,9 @@ def read_mail(
     if role in _LEFT_OUT:
         yield Skipped(place, _LEFT_OUT[role])
         return
+    names = distinct(names_in_header(headers.first("x-gmail-labels")) + filing.names)
     if transcript := chats.transcript(mail, headers):
-        yield from chats.read_transcript(transcript, headers, place)
+        yield from also_under(names, chats.read_transcript(transcript, headers, place))
         return
 
     received = headers.every("received")
@@ -69,13 +72,14 @@ def read_mail(
         return
     at = dates.most_credible(stated, times, received, options)
     body = read_body(mail, content, says_forwarded=headers.says_forwarded(), detached=detached)
-    record = _record(headers, body, role, stated, at, options)
+    record = _record(headers, body, role, names, stated, at, options)
     if chats.is_one_message(headers):
         yield chats.as_message(record, headers, place)
         return
     yield record
     if body.calendars:
-        yield from read_invitations(body.calendars, record, place, options, says_forwarded=headers.says_forwarded())
+        events = read_invitations(body.calendars, record, place, options, says_forwarded=headers.says_forwarded())
+        yield from also_under(names, events)
 
 
 def _parse(content: bytes) -> tuple[PyLazyMail, bytes]:
@@ -88,7 +92,13 @@ def _parse(content: bytes) -> tuple[PyLazyMail, bytes]:
 
 
 def _record(
-    headers: Headers, body: Body, role: Role | None, stated: datetime, at: datetime, options: Options
+    headers: Headers,
+    body: Body,
+    role: Role | None,
+    names: tuple[str, ...],
+    stated: datetime,
+    at: datetime,
+    options: Options,
 ) -> Record:
     details = _details(headers, body)
     if at.tzinfo is None:
@@ -116,6 +126,7 @@ def _record(
         quoted=body.quoted,
         signature=body.signature,
         participants=recipients,
+        filed_under=names,
         version=_version(role, body),
         details=details,
     )

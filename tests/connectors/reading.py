@@ -44,6 +44,11 @@ def records(items):
     return only(Record, items)
 
 
+def unfiled(items):
+    """The records, wherever they were found."""
+    return [replace(record, filed_under=()) for record in records(items)]
+
+
 def zipped(members):
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:

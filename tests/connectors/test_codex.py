@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from connectors.assistants import codex
 from connectors.contract import Voice
 from tests.connectors.assistant_exports import ODD_VALUES, REPORTS, as_lines, counts, spoil, texts
-from tests.connectors.reading import SAMPLES, as_file, public, quick, read_content, read_path, records
+from tests.connectors.reading import SAMPLES, as_file, public, quick, read_content, read_path, records, unfiled
 
 [SAMPLE] = (SAMPLES / "codex").iterdir()
 
@@ -87,7 +87,7 @@ def test_a_header_longer_than_the_head():
 
 def test_keys_stay_when_the_log_grows():
     lines = SAMPLE.read_bytes().splitlines(keepends=True)
-    assert records(read_content(codex, b"".join(lines[:5]))) == records(read_path(SAMPLE))[:2]
+    assert records(read_content(codex, b"".join(lines[:5]))) == unfiled(read_path(SAMPLE))[:2]
 
 
 @quick

@@ -58,7 +58,7 @@ def test_takeout_sample():
 
 
 def test_a_mail_is_the_same_record_in_either_format():
-    assert one(REPLY) == replace(read(mbox, TAKEOUT)[1], voice=Voice.UNKNOWN, version="")
+    assert one(REPLY) == replace(read(mbox, TAKEOUT)[1], voice=Voice.UNKNOWN, version="", filed_under=())
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from benchmarks.formats.mail import WRITERS, pdf
 from connectors.contract import Rejected, Skipped, Voice
 from connectors.mail import eml, emlx
 from tests.connectors.mails import WORDS, as_emlx, attached, mail, mailbox, multipart, write
-from tests.connectors.reading import SAMPLES, only, public, quick, read_content, read_path, records, zipped
+from tests.connectors.reading import SAMPLES, only, public, quick, read_content, read_path, records, unfiled, zipped
 
 DATA = "6B1F0C52-7A3E-4D19-9E44-2C8A5D7F0B13/Data/3/1"
 UNIQUE = "1770022800.M1P1.host,S=120"
@@ -97,7 +97,7 @@ def test_a_mail_has_one_key_in_every_container(disposition, packed, tmp_path):
         f"V10/INBOX.mbox/{DATA}/Messages/3.partial.emlx": as_emlx(partial),
     }
     items = read_path(write(tmp_path, {"mail.zip": zipped(export)} if packed else export))
-    *complete, bare = records(items)
+    *complete, bare = unfiled(items)
     assert complete == [complete[0]] * 5 and len(only(Skipped, items)) == 4
     assert complete[0].quoted == "a.pdf:\nGate 12\n\nb/c.txt:\nI am a vet."
     assert (bare.key, bare.text, bare.quoted) == (complete[0].key, "Look.", "")

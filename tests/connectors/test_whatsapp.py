@@ -6,7 +6,18 @@ from hypothesis import strategies as st
 
 from connectors.chat import whatsapp
 from connectors.contract import Record, Rejected, Skipped, Voice
-from tests.connectors.reading import ROOT, SAMPLES, as_file, only, public, quick, read_content, read_path, records
+from tests.connectors.reading import (
+    ROOT,
+    SAMPLES,
+    as_file,
+    only,
+    public,
+    quick,
+    read_content,
+    read_path,
+    records,
+    unfiled,
+)
 
 OPENING = "13/03/2026, 18:02 - "
 
@@ -159,7 +170,7 @@ def test_the_file_name_gives_the_chat(place):
 
 def test_an_ios_chat_names_itself():
     path = SAMPLES / "whatsapp/WhatsApp Chat - Choir/_chat.txt"
-    assert records(read_content(whatsapp, path.read_bytes(), "Downloads/_chat.txt")) == records(read_path(path))
+    assert records(read_content(whatsapp, path.read_bytes(), "Downloads/_chat.txt")) == unfiled(read_path(path))
 
 
 def test_a_log_is_not_a_chat():

@@ -31,8 +31,9 @@ class FakeGmail(FakeGoogle):
     def __init__(self, address="me@example.com"):
         super().__init__(address)
         self.mails = {}
+        self.labels = {}  # the owner's own: names by id
         self.fetches = Counter()  # how often each id's content was served
-        self.broken = set()  # ids that always answer 500
+        self.broken = set()  # ids, or "labels", that always answer 500
         self.bare_history = False  # its messages hold only ids
         self._order = []  # (arrived, id) of every mail there ever was, oldest first
         self._history = []
@@ -49,6 +50,13 @@ class FakeGmail(FakeGoogle):
             insort(self._order, (arrived, mail_id))
             self._note("messagesAdded", mail_id)
             return mail_id
+
+    def label(self, name):
+        """Makes one, and returns its id."""
+        with self.lock:
+            label = f"Label_{len(self.labels) + 1}"
+            self.labels[label] = name
+            return label
 
     def relabel(self, mail_id, *, add=(), remove=()):
         with self.lock:
@@ -96,6 +104,11 @@ class FakeGmail(FakeGoogle):
                 return self._batch(body.decode())
             case ["gmail", "v1", "users", "me", "profile"]:
                 return ok({"emailAddress": self.address, "historyId": str(self._head)})
+            case ["gmail", "v1", "users", "me", "labels"]:
+                if "labels" in self.broken:
+                    return error(*FAULTS["500"])
+                names = {"INBOX": "INBOX", "SENT": "SENT"} | self.labels
+                return ok({"labels": [{"id": label, "name": name} for label, name in names.items()]})
             case ["gmail", "v1", "users", "me", "messages", mail_id]:
                 return self._get(mail_id)
             case ["gmail", "v1", "users", "me", "messages" | "history" as listing]:

@@ -18,6 +18,7 @@ class FakeMail(FakeGraph):
         super().__init__()
         self.parents = dict.fromkeys((*map(str.upper, WELL_KNOWN), "Filed", "Search"))
         self.parents |= {"Deep": "Filed", "Binned": "DELETEDITEMS"}
+        self.names = {}  # of folders
         self.mails, self.contents, self.log = {}, {}, []
 
     def add(self, mail_id, folder, content=None, **more):
@@ -34,6 +35,11 @@ class FakeMail(FakeGraph):
         if folder is None:
             del self.mails[mail_id]
 
+    def categorise(self, mail_id, *categories):
+        mail = self.mails[mail_id]
+        mail["categories"] = list(categories)
+        self.log.append((mail["parentFolderId"], dict(mail)))
+
     def report_removed(self, mail_id, folder):
         self.log.append((folder, {"id": mail_id, "@removed": {"reason": "deleted"}}))
 
@@ -45,6 +51,11 @@ class FakeMail(FakeGraph):
                 return self._folders(path, parent)
             case ["mailFolders", name] if name in WELL_KNOWN:
                 return 200, {}, {"id": name.upper()}
+            case ["mailFolders", "msgfolderroot" | "ROOT"]:
+                return 200, {}, {"id": "ROOT", "displayName": "Top of Information Store", "parentFolderId": "STORE"}
+            case ["mailFolders", folder] if folder in self.parents:
+                name = self.names.get(folder, "Sent Items")
+                return 200, {}, {"id": folder, "displayName": name, "parentFolderId": self.parents[folder] or "ROOT"}
             case ["mailFolders", folder, "messages", "delta"] if folder in self.parents:
                 return self._delta(path, folder, query)
             case ["messages", one] if one in self.mails:

@@ -1,11 +1,12 @@
 import io
 import traceback
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from connectors.contract import ExportFile, Options, Voice
-from connectors.live.contract import CursorExpired, NeedsPerson, Quota, Unavailable, Wait
+from connectors.live.contract import CursorExpired, Link, NeedsPerson, Quota, Unavailable, Wait
 from connectors.live.google import gmail
 from connectors.mail import mbox
 from tests.conftest import NOW
@@ -92,8 +93,39 @@ def test_gives_the_record_that_takeout_gives(fake, mirror, labels, exported, raw
     mail_id = fake.add(raw, labels, at=datetime(2026, 8, 3, 8, tzinfo=UTC))
     mirror.sync()
     file = ExportFile("All mail.mbox", lambda: io.BytesIO(takeout(mail_id, exported, raw)))
-    assert mirror.records == list(mbox.read(file, Options(UTC, NOW)))
+    (record,) = mbox.read(file, Options(UTC, NOW))
+    assert mirror.records == [replace(record, filed_under=tuple(exported.split(",")))]
     assert mirror.records[0].voice is voice
+
+
+def test_labels_are_named_at_one_request_a_session_and_followed(fake, mirror):
+    doctors = fake.label("Health/Ärzte")
+    fake.add(mail("first"), [doctors, "CATEGORY_UPDATES"])
+    fake.add(mail("second"), [doctors, "Label_deleted"])
+    later = fake.add(mail("later"))
+    mirror.sync()
+    assert mirror.spent == [1, 5, 180, 1]
+    fake.relabel(later, add=[fake.label("Trash")])
+    mirror.sync()
+    assert {record.title: record.filed_under for record in mirror.records} == {
+        "first": ("Category Updates", "Health/Ärzte"),
+        "second": ("Health/Ärzte",),
+        "later": ("Inbox", "Trash"),
+    }
+
+
+def test_no_mail_comes_without_its_labels_and_a_full_quota_wastes_no_batch(fake, mirror):
+    def spend(units):
+        if units == 1:
+            raise Wait(60)
+
+    mail_id = fake.add(mail("one"), [fake.label("Health")])
+    fake.broken.add("labels")
+    with gmail.open_session(Link(mirror.settings, Options(UTC, NOW), spend)) as session:
+        with pytest.raises(Unavailable):
+            next(session.fetch("mail", [mail_id]))
+        fake.broken.clear()
+        assert [item.filed_under for got in session.fetch("mail", [mail_id]) for item in got.items] == [("Health",)]
 
 
 def test_stale_cursors_expire(fake, mirror):

@@ -92,7 +92,8 @@ def test_mail_is_the_exported_record_and_stays_unread_and_unlogged(box, caplog):
     box.put("INBOX", "hello", msg_time=arrived)
     with caplog.at_level(logging.DEBUG), box.session() as session:
         assert session.changes("INBOX", None).entries[0].at == arrived.timestamp()
-        assert contents(session, "INBOX") == list(read_mail(letter("hello"), "", Filing(Role.RECEIVED), OPTIONS))
+        filing = Filing(Role.RECEIVED, names=("INBOX",))
+        assert contents(session, "INBOX") == list(read_mail(letter("hello"), "", filing, OPTIONS))
     assert "noon" not in caplog.text
     assert box.opened().get_flags([1]) == {1: (rb"\Recent",)}
 

@@ -59,7 +59,7 @@ def session_with(server, options=OPTIONS):
 
 def test_gmail_is_read_once_through_all_mail(server):
     folders = {"INBOX": "", "Trips": "", "[Gmail]/Alle": r"\All", "[Gmail]/Gesendet": r"\Sent"}
-    labels = {1: r'"\\Sent" "\\Inbox"', 2: "Gesendet 2026", 3: r"\Draft"}
+    labels = {1: r'"\\Sent" "\\Inbox"', 2: 'Gesendet 2026 "Health/&AMQ-rzte &- Co"', 3: r"\Draft"}
     server.script |= {
         "CAPABILITY": ok("CAPABILITY IMAP4rev1 X-GM-EXT-1"),
         "LIST": ok(*(f'LIST ({marks}) "/" "{name}"' for name, marks in folders.items())),
@@ -69,8 +69,17 @@ def test_gmail_is_read_once_through_all_mail(server):
         assert session.scopes() == ["[Gmail]/Alle"]
         sent, received, draft = (item for got in session.fetch("[Gmail]/Alle", IDS) for item in got.items)
     assert (sent.voice, received.voice, type(draft)) == (Voice.OWNER, Voice.OTHER, Skipped)
+    assert sent.filed_under == ("Sent", "Inbox", "[Gmail]/Alle")
+    assert received.filed_under == ("Gesendet", "2026", "Health/Ärzte & Co", "[Gmail]/Alle")
     assert sent.at.isoformat() == "2026-08-03T09:00:00+02:00"
     assert imap.quota(sign_in(server).settings).units == 2_000_000
+
+
+def test_folders_are_named_with_slashes_whatever_the_server_uses(server):
+    server.script["LIST"] = ok('LIST () "." "INBOX.&AMQ-rzte.2026"')
+    with session_with(server) as session:
+        filings = {item.filed_under for got in session.fetch(*session.scopes(), IDS) for item in got.items}
+    assert filings == {("INBOX/Ärzte/2026",)}
 
 
 def test_without_condstore_flags_are_checked_hourly(server):

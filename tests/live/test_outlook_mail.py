@@ -63,6 +63,14 @@ def test_replays_and_partial_updates_cost_one_request(graph, account):
     assert (entry.stamp, entry.at, len(graph.requests), account.spent) == ("", 1785751201, 1, [1])
 
 
+def test_mail_is_filed_under_its_folders_and_categories(graph, account):
+    graph.names = {"Filed": "Health", "Deep": "Ärzte"}
+    graph.add("a", "Deep")
+    assert [record.filed_under for record in account.sync()] == [("Health/Ärzte",)]
+    graph.categorise("a", "Red", "Private")
+    assert [record.filed_under for record in account.sync()] == [("Health/Ärzte", "Private", "Red")]
+
+
 def test_moves_and_deletions(graph, account):
     for one in ("back", "deleted", "filed", "junk"):
         graph.add(one, "INBOX")

@@ -27,6 +27,7 @@ from connectors.live.google import messages
 from connectors.live.google.client import Api, connect, execute
 from connectors.live.google.errors import UNREADABLE, BadRequest, Missing, of_response, translated
 from connectors.live.google.history import net_changes
+from connectors.live.google.labels import Labels
 from connectors.live.google.oauth import authorise
 
 API = Api(
@@ -42,6 +43,7 @@ API = Api(
         "list_units": 5,
         "history_units": 2,
         "profile_units": 1,
+        "labels_units": 1,
     },
 )
 FETCH_SIZE = 20
@@ -75,7 +77,7 @@ class Mailbox:
     def __init__(self, users: Any, link: Link) -> None:
         self._users, self._messages, self._link = users, users.messages(), link
         self._limits: dict[str, float] = API.limits | link.settings["limits"]
-        self._takes_batches = True
+        self._takes_batches, self._labels = True, Labels(self._list_labels)
 
     def scopes(self) -> list[str]:
         return [MAILBOX]
@@ -106,7 +108,7 @@ class Mailbox:
             stops: list[ServiceError] = []
             for message_id, answer in self._download(batch):
                 if isinstance(answer, dict):
-                    yield messages.fetched(message_id, answer, self._link.options)
+                    yield messages.fetched(message_id, answer, self._labels, self._link.options)
                 elif isinstance(answer, Unavailable | BadRequest):
                     yield Fetched(message_id, failed=not isinstance(answer, Missing))
                 else:
@@ -116,6 +118,13 @@ class Mailbox:
 
     def _execute(self, request: Any, cost: str) -> Json:
         return execute(request, self._link, ceil(self._limits[cost]))
+
+    def _list_labels(self) -> Json:
+        """Goes ahead on a full quota, or the batch that filled it would be fetched and dropped again and again."""
+        with suppress(Wait):
+            self._link.spend(ceil(self._limits["labels_units"]))
+        with translated():
+            return dict(self._users.labels().list(userId="me").execute())
 
     def _head(self) -> str | None:
         if head := self.profile().get("historyId"):

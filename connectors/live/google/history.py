@@ -1,9 +1,8 @@
 """What a page of Gmail's history comes to."""
 
 from connectors.live.contract import Entry, Json
+from connectors.live.google.labels import FLEETING
 from connectors.live.google.messages import LEFT_OUT
-
-_DECISIVE = LEFT_OUT | {"SENT"}
 
 
 def net_changes(history: list[Json]) -> tuple[list[Entry], list[str]]:
@@ -15,7 +14,7 @@ def net_changes(history: list[Json]) -> tuple[list[Entry], list[str]]:
             is_kept = LEFT_OUT.isdisjoint(message.get("labelIds", ()))
             outcomes[message["id"]] = Entry(message["id"]) if is_kept else None
         for change in (*record.get("labelsRemoved", ()), *record.get("labelsAdded", ())):
-            if not _DECISIVE.isdisjoint(change.get("labelIds", ())):
+            if not FLEETING.issuperset(change.get("labelIds", ())):  # any other label may be an excluded one
                 outcomes[change["message"]["id"]] = Entry(change["message"]["id"], stamp=None)
         for change in record.get("labelsAdded", ()):
             if not LEFT_OUT.isdisjoint(change.get("labelIds", ())):

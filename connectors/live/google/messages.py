@@ -2,26 +2,29 @@
 
 from base64 import urlsafe_b64decode
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from email.utils import format_datetime
 
-from connectors.contract import Options
+from connectors.contract import Options, Record
 from connectors.live.contract import Fetched, Json
+from connectors.live.google.labels import Labels
 from connectors.mail.filing import Filing
 from connectors.mail.message import read_mail
 
 LEFT_OUT = frozenset({"DRAFT", "SPAM", "TRASH"})
 
 
-def fetched(message_id: str, message: Json, options: Options) -> Fetched:
+def fetched(message_id: str, message: Json, labels: Labels, options: Options) -> Fetched:
     if not LEFT_OUT.isdisjoint(message.get("labelIds", ())):
         return Fetched(message_id)
     try:
         content = _takeout_headers(message) + urlsafe_b64decode(message["raw"] + "==")
     except (KeyError, TypeError, ValueError):
         return Fetched(message_id, failed=True)
-    place = f"Gmail message {message_id}"
-    return Fetched(message_id, read_mail(content, place, Filing(), options, delivered=_arrival(message)))
+    names = labels.names(message.get("labelIds", ()))  # those in the headers only tell sent mail from received
+    items = read_mail(content, f"Gmail message {message_id}", Filing(), options, delivered=_arrival(message))
+    return Fetched(message_id, (replace(one, filed_under=names) if isinstance(one, Record) else one for one in items))
 
 
 def _takeout_headers(message: Json) -> bytes:

@@ -11,7 +11,7 @@ from connectors.live.contract import Fetched, Link
 from connectors.live.imap.connection import is_refusal
 from connectors.live.imap.folders import is_gmail
 from connectors.mail.filing import Filing
-from connectors.mail.folders import Role
+from connectors.mail.folders import Role, from_imap
 from connectors.mail.message import MAX_MAIL_BYTES, TOO_LARGE, read_mail
 
 GROUP_BYTES = 8 << 20  # the library holds a whole answer in memory
@@ -19,7 +19,7 @@ GROUP_BYTES = 8 << 20  # the library holds a whole answer in memory
 Parts = dict[bytes, Any]
 
 
-def download(client: IMAPClient, link: Link, folder: str, role: Role | None, ids: dict[int, str]) -> Iterator[Fetched]:
+def download(client: IMAPClient, link: Link, folder: str, of_folder: Filing, ids: dict[int, str]) -> Iterator[Fetched]:
     labels = ["X-GM-LABELS"] if is_gmail(client) else []
     outlines: dict[int, Parts] = client.fetch(list(ids), ["FLAGS", "INTERNALDATE", "RFC822.SIZE", *labels])
     places = {uid: f"{folder}, mail {uid}" for uid in ids}
@@ -42,7 +42,7 @@ def download(client: IMAPClient, link: Link, folder: str, role: Role | None, ids
                 yield Fetched(ids[uid], failed=True)
                 continue
             arrived = outlines[uid].get(b"INTERNALDATE")
-            filing, delivered = _filing(outlines[uid], role), arrived.isoformat() if arrived else ""
+            filing, delivered = _filing(outlines[uid], of_folder), arrived.isoformat() if arrived else ""
             yield Fetched(ids[uid], read_mail(content, places[uid], filing, link.options, delivered=delivered))
 
 
@@ -67,14 +67,20 @@ def _bodies(client: IMAPClient, uids: list[int]) -> dict[int, Parts]:
     return {uid: _bodies(client, [uid]).get(uid, {}) for uid in uids} if len(uids) > 1 else {}
 
 
-def _filing(outline: Parts, role: Role | None) -> Filing:
+def _filing(outline: Parts, of_folder: Filing) -> Filing:
     if b"X-GM-LABELS" not in outline:
-        return Filing(role)
+        return of_folder
     labels = _lower(outline[b"X-GM-LABELS"])
     if rb"\draft" in labels:
         return Filing(flag=Role.DRAFT)
     # Gmail leaves out the label of the open folder, and labels all sent mail as such.
-    return Filing(Role.SENT if rb"\sent" in labels or role is Role.SENT else Role.RECEIVED)
+    role = Role.SENT if rb"\sent" in labels or of_folder.folder is Role.SENT else Role.RECEIVED
+    return Filing(role, names=(*map(_label_name, outline[b"X-GM-LABELS"] or ()), *of_folder.names))
+
+
+def _label_name(label: object) -> str:
+    """The library reads a label such as 2026 as a number."""
+    return from_imap(label.decode(errors="replace")).removeprefix("\\") if isinstance(label, bytes) else str(label)
 
 
 def _lower(marks: tuple[object, ...] | None) -> set[bytes]:

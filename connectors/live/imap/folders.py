@@ -5,6 +5,7 @@ from collections.abc import Collection
 from imapclient import IMAPClient
 
 from connectors.live.contract import Unavailable
+from connectors.mail.filing import Filing
 from connectors.mail.folders import Role, role_of_nested
 
 # A marked folder counts as if it had this name.
@@ -18,17 +19,17 @@ def is_gmail(client: IMAPClient) -> bool:
     return bool(client.has_capability("X-GM-EXT-1"))
 
 
-def read_folders(client: IMAPClient, skipped: Collection[str]) -> dict[str, Role | None]:
+def read_folders(client: IMAPClient, skipped: Collection[str]) -> dict[str, Filing]:
     """Sent mail first."""
     listed = client.list_folders()
     if not listed:
         raise Unavailable("the server lists no folders")
     marks = {name: {flag.lower() for flag in flags} for flags, _, name in listed}
     if is_gmail(client) and (all_mail := next((name for name in marks if _ALL in marks[name]), None)):
-        return {all_mail: None}  # its other folders are labels on the same mail
+        return {all_mail: Filing(names=(all_mail,))}  # its other folders are labels on the same mail
     uses = {name: use for name in marks for mark, use in _SPECIAL_USES.items() if mark in marks[name]}
     foreign = _other_peoples_prefixes(client)
-    roles = {}
+    filings = {}
     for _, delimiter, name in listed:
         lineage = _lineage(name, (delimiter or b"").decode())
         if (
@@ -36,8 +37,9 @@ def read_folders(client: IMAPClient, skipped: Collection[str]) -> dict[str, Role
             and not name.startswith(foreign)
             and lineage.keys().isdisjoint(skipped)
         ):
-            roles[name] = role_of_nested([uses.get(path, step) for path, step in lineage.items()])
-    return {name: role for role in _READ_IN_ORDER for name in roles if roles[name] is role}
+            role = role_of_nested([uses.get(path, step) for path, step in lineage.items()])
+            filings[name] = Filing(role, names=("/".join(lineage.values()),))
+    return {name: filing for role in _READ_IN_ORDER for name, filing in filings.items() if filing.folder is role}
 
 
 def _lineage(name: str, delimiter: str) -> dict[str, str]:

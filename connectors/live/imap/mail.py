@@ -14,7 +14,7 @@ from connectors.live.imap.connection import connect, is_refusal, service_errors
 from connectors.live.imap.download import download
 from connectors.live.imap.folders import is_gmail, read_folders
 from connectors.live.imap.listing import Status, next_page, uid_of
-from connectors.mail.folders import Role
+from connectors.mail.filing import Filing
 
 FETCH_SIZE = 50
 
@@ -68,7 +68,7 @@ class _Session:
 
     def scopes(self) -> list[str]:
         with service_errors():
-            return list(self._roles)
+            return list(self._filings)
 
     def changes(self, scope: str, cursor: Json | None) -> Page:
         with service_errors():
@@ -76,7 +76,7 @@ class _Session:
                 if cursor and cursor["unnamed"]:  # a page without `more` would end the listing early
                     raise Unavailable(f"the folder {scope} was closed while it was being listed")
                 return Page(cursor)
-            return next_page(self._client, status, self._roles[scope], cursor, self._link.options.now)
+            return next_page(self._client, status, self._filings[scope].folder, cursor, self._link.options.now)
 
     def fetch(self, scope: str, ids: Sequence[str]) -> Iterator[Fetched]:
         with service_errors():
@@ -84,15 +84,15 @@ class _Session:
             uids = {entry: uid_of(status, entry) if status else None for entry in ids}
             yield from (Fetched(entry, failed=True) for entry in ids if not uids[entry])
             if wanted := {uid: entry for entry, uid in uids.items() if uid}:
-                yield from download(self._client, self._link, scope, self._roles[scope], wanted)
+                yield from download(self._client, self._link, scope, self._filings[scope], wanted)
 
     @cached_property
-    def _roles(self) -> dict[str, Role | None]:
+    def _filings(self) -> dict[str, Filing]:
         return read_folders(self._client, self._link.settings["skip"])
 
     def _examine(self, folder: str) -> Status | None:
         """None for a folder that is no longer there, or is listed but not ours to open."""
-        if folder not in self._roles:
+        if folder not in self._filings:
             return None
         try:
             return dict(self._client.select_folder(folder, readonly=True))

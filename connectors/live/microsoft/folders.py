@@ -1,4 +1,4 @@
-"""The mail folders that are read. Display names can be anything, in any language, so they are not used."""
+"""The mail folders that are read. Display names can be anything, in any language, so they give no role."""
 
 from collections.abc import Iterator
 
@@ -22,6 +22,19 @@ def mail_folders(graph: Graph) -> dict[str, Role | None]:
     left_out = {one for name, one in ids.items() if name not in _ROLES}
     roles: dict[str, Role | None] = {ids[name]: role for name, role in _ROLES.items()}
     return roles | {one: roles.get(one) for one in _below(graph, ("me", "mailFolders"), left_out)}
+
+
+def folder_path(graph: Graph, folder: str) -> str:
+    """Its display name, after those of the folders around it."""
+    above = {graph.get(path("me", "mailFolders", "msgfolderroot", select="id")).get("id")}
+    names: list[str] = []
+    current: str | None = folder
+    while current and current not in above:
+        above.add(current)
+        about = graph.get(path("me", "mailFolders", current, select="displayName,parentFolderId"))
+        names.insert(0, about.get("displayName") or "")
+        current = about.get("parentFolderId")
+    return "/".join(names)
 
 
 def _below(graph: Graph, parent: tuple[str, ...], left_out: set[str]) -> Iterator[str]:

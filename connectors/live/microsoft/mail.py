@@ -3,15 +3,15 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from email.utils import format_datetime
 
-from connectors.contract import Item, Options, Rejected
+from connectors.contract import Item, Options, Rejected, content_hash
 from connectors.live.contract import Dialogue, Entry, Fetched, Json, Link, Page, Quota, ServiceError, SignIn
 from connectors.live.microsoft import account
 from connectors.live.microsoft.errors import Unreadable, fetch_each
-from connectors.live.microsoft.folders import mail_folders
+from connectors.live.microsoft.folders import folder_path, mail_folders
 from connectors.live.microsoft.graph import BATCH_SIZE, Graph, found, open_graph, path
 from connectors.mail.filing import Filing
 from connectors.mail.folders import Role
@@ -20,7 +20,7 @@ from connectors.mail.message import MAX_MAIL_BYTES, TOO_LARGE, read_mail
 FETCH_SIZE = BATCH_SIZE
 
 _OTHER = "other"
-_FIELDS = "parentFolderId,isDraft,receivedDateTime"
+_FIELDS = "parentFolderId,isDraft,receivedDateTime,categories"
 _HEADERS_THEN_RECEIVED = re.compile(rb"(?:[^\r\n][^\n]*+\n)*?received:", re.IGNORECASE)
 
 
@@ -42,6 +42,7 @@ def open_session(link: Link) -> Iterator["Mailbox"]:
 class Mailbox:
     graph: Graph
     options: Options
+    paths: dict[str, str] = field(default_factory=dict)  # of the scopes that were fetched from
 
     def scopes(self) -> list[str]:
         return [f"{role or _OTHER}:{folder}" for folder, role in mail_folders(self.graph).items()]
@@ -50,7 +51,7 @@ class Mailbox:
         _, folder = _parts(scope)
         first = path("me", "mailFolders", folder, "messages", "delta", select=_FIELDS, orderby="receivedDateTime desc")
         delta = self.graph.delta(lambda: first, cursor)
-        entries = [_entry(mail["id"], mail, stamp="") for mail in delta.changed if not mail.get("isDraft")]
+        entries = [_entry(mail["id"], mail, stamp=_stamp(mail)) for mail in delta.changed if not mail.get("isDraft")]
         removed = [mail["id"] for mail in delta.changed if mail.get("isDraft")]
         # A mail that was moved away and back can be reported as removed, and no more.
         for one, answer in self._whereabouts(delta.removed).items():
@@ -62,6 +63,8 @@ class Mailbox:
 
     def fetch(self, scope: str, ids: Sequence[str]) -> Iterator[Fetched]:
         answers = self._whereabouts(ids)
+        if scope not in self.paths:
+            self.paths[scope] = folder_path(self.graph, _parts(scope)[1])
         yield from fetch_each(ids, lambda one: self._read(scope, one, found(answers[one])))
 
     def _whereabouts(self, ids: Sequence[str]) -> dict[str, Json | ServiceError]:
@@ -81,7 +84,8 @@ class Mailbox:
         if role is None and _HEADERS_THEN_RECEIVED.match(content):
             role = Role.RECEIVED
         delivered = format_datetime(received) if (received := _received(mail)) else ""
-        return list(read_mail(content, place, Filing(flag=role), self.options, delivered=delivered))
+        filing = Filing(flag=role, names=(self.paths[scope], *_categories(mail)))
+        return list(read_mail(content, place, filing, self.options, delivered=delivered))
 
 
 def _parts(scope: str) -> tuple[Role | None, str]:
@@ -91,6 +95,15 @@ def _parts(scope: str) -> tuple[Role | None, str]:
 
 def _entry(mail_id: str, mail: Json, *, stamp: str | None) -> Entry:
     return Entry(mail_id, stamp, received.timestamp() if (received := _received(mail)) else None)
+
+
+def _categories(mail: Json) -> list[str]:
+    return sorted(map(str, mail.get("categories") or ()))
+
+
+def _stamp(mail: Json) -> str:
+    """A mail is fetched again when its categories change, since one of them may be excluded."""
+    return content_hash(*categories) if (categories := _categories(mail)) else ""
 
 
 def _received(mail: Json) -> datetime | None:
