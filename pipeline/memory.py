@@ -1,38 +1,50 @@
 """The library's front door."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from datetime import date, datetime
+from functools import cached_property, partial
 from typing import Any, Self, Unpack
 
 from connectors.contract import DateOrder
 from connectors.live.contract import Dialogue
 from pipeline import stages, text
+from pipeline.assistant import AssistantMemory
 from pipeline.consolidate.current import current_facts
 from pipeline.consolidate.fact import Change, Fact, Question
 from pipeline.consolidate.profile import Profile
 from pipeline.consolidate.stored import ProfileVersion, profile_versions
+from pipeline.edits import log
+from pipeline.edits.log import Edit, Editor
 from pipeline.errors import HithertoError
 from pipeline.extract.claim import Claim
 from pipeline.extract.claims import stored_claims
-from pipeline.ingest import backfills, files, owner, rejections
+from pipeline.forget import keeping_out
+from pipeline.forget.forgetting import Forgetting, Forgotten, allow_again
+from pipeline.ingest import backfills, exclusions, files, owner, rejections
 from pipeline.ingest.backfills import Backfill
+from pipeline.ingest.exclusions import Excluded, Exclusion
 from pipeline.ingest.files import AnyPath
 from pipeline.ingest.importer import Report, import_items
 from pipeline.ingest.rebuild import queue_rebuild
 from pipeline.ingest.rejections import Rejection
 from pipeline.ingest.turns import DEFAULT_SESSION, read_turns
+from pipeline.portable.backup import Backup, write_backup
+from pipeline.portable.export import export
+from pipeline.portable.restore import restore_backup
 from pipeline.query import entities, overview, topics
 from pipeline.query.context import Context, build_context
 from pipeline.query.entities import Entity
 from pipeline.query.filters import Filters, Limits
 from pipeline.query.hits import Hit
 from pipeline.query.overview import Overview
-from pipeline.query.records import Record, all_records
+from pipeline.query.records import Record, all_records, one_record
 from pipeline.query.search import Search, search
 from pipeline.query.topics import Thread
 from pipeline.settings import load_settings
 from pipeline.store import tables
-from pipeline.store.users import DEFAULT_USER, open_user
+from pipeline.store.scope import Scope
+from pipeline.store.users import DEFAULT_USER, User, open_user
 from pipeline.sync import sources
 from pipeline.sync.schedule import sync_now
 from pipeline.sync.sources import Source
@@ -48,7 +60,13 @@ class Memory:
     def __init__(self, user_id: str | None = None, *, now: datetime | None = None) -> None:
         if now is not None and now.tzinfo is None:
             raise HithertoError("`now` needs a time zone.")
-        self.user = open_user(load_settings(), DEFAULT_USER if user_id is None else str(user_id), now)
+        self._open = partial(open_user, load_settings(), DEFAULT_USER if user_id is None else str(user_id), now)
+        self.user = self._open()
+
+    @cached_property
+    def user(self) -> User:
+        """After the whole user has been forgotten, the next call begins afresh."""
+        return self._open()
 
     def __enter__(self) -> Self:
         return self
@@ -161,6 +179,9 @@ class Memory:
     def records(self) -> Iterator[Record]:
         return all_records(self.user)
 
+    def record(self, record_id: str) -> Record:
+        return one_record(self.user, record_id)
+
     def claims(self) -> list[Claim]:
         with self.user.engine.connect() as connection:
             return stored_claims(connection, self.user, tables.claims.c.basis != Basis.CONFIRMATION)
@@ -174,10 +195,7 @@ class Memory:
         return [then for fact in facts if (then := fact.as_of(day))]
 
     def history(self, fact_id: str) -> list[Change]:
-        for fact in self.facts():
-            if fact.id == fact_id:
-                return fact.history
-        raise HithertoError(f"There is no fact {fact_id}. `facts` lists them.")
+        return current_facts(self.user).with_id(fact_id).history
 
     def questions(self) -> list[Question]:
         return current_facts(self.user).questions()
@@ -186,9 +204,7 @@ class Memory:
         """The default budget is the setting `profile_tokens`."""
         if style not in list(Style):
             raise HithertoError(f"The styles are {' and '.join(Style)}.")
-        return current_facts(self.user).profile(
-            self.user.settings.profile_tokens if max_tokens is None else max_tokens, Style(style)
-        )
+        return current_facts(self.user).profile(max_tokens, Style(style))
 
     def profile_versions(self, count: int | None = None) -> list[ProfileVersion]:
         """Newest first. One is stored whenever the profile changes."""
@@ -205,3 +221,108 @@ class Memory:
 
     def status(self) -> Overview:
         return overview.overview(self.user)
+
+    def remember(self, text: str) -> Edit:
+        """What fits no attribute is kept as a note in the profile."""
+        return Editor(self.user).remember(text)
+
+    def correct(self, fact_id: str, value: str | None = None, *, ended: bool = False) -> Edit:
+        """With no value, the fact was never true, or with `ended` it no longer is."""
+        return Editor(self.user).correct(fact_id, value, ended=ended)
+
+    def answer(self, question_id: str, choice: str | bool) -> Edit:
+        """One of the question's `options` or, where none of several values is right, the right one."""
+        return Editor(self.user).answer(question_id, choice)
+
+    def edits(self) -> list[Edit]:
+        """Newest first, with those of assistants."""
+        return log.listed(self.user)
+
+    def undo(self, edit_id: str) -> None:
+        log.undo(self.user, edit_id)
+
+    def approve(self, edit_id: str) -> Edit:
+        """Make an assistant's edit the owner's own."""
+        return Editor(self.user).approve(edit_id)
+
+    def for_assistant(
+        self, name: str = "assistant", *, sources: Iterable[str] | None = None, without_health: bool = False
+    ) -> AssistantMemory:
+        """With `sources`, facts and profile too are made from those alone."""
+        chosen = None if sources is None else frozenset([sources] if isinstance(sources, str) else sources)
+        return AssistantMemory(replace(self.user, scope=Scope(chosen, without_health)), name)
+
+    def forget(
+        self,
+        matching: str | None = None,
+        *,
+        record_id: str | None = None,
+        fact_id: str | None = None,
+        source: str | None = None,
+        everything: bool = False,
+        dry_run: bool = False,
+    ) -> Forgotten:
+        """Remove records and all that was derived from them, for good."""
+        forgetting = Forgetting(self.user, dry_run=dry_run)
+        way, given = _only_one(
+            matching=matching,
+            record_id=record_id,
+            fact_id=fact_id,
+            source=source,
+            everything="" if everything else None,
+        )
+        if way != "everything":
+            ways = {"matching": forgetting.matching, "record_id": forgetting.record, "fact_id": forgetting.fact}
+            return ways.get(way, forgetting.source)(given)
+        forgotten = forgetting.everything()
+        if not dry_run:
+            del self.user
+        return forgotten
+
+    def allow_forgotten(self) -> None:
+        """Let later imports and syncs store all that was forgotten."""
+        allow_again(self.user)
+
+    def exclude(
+        self,
+        *,
+        sender: str | None = None,
+        label: str | None = None,
+        folder: str | None = None,
+        chat: str | None = None,
+        dry_run: bool = False,
+    ) -> Forgotten:
+        """Keep these out from now on. A sender's or a chat's stored records go too."""
+        kind, value = _only_one(sender=sender, label=label, folder=folder, chat=chat)
+        return keeping_out.exclude(self.user, Exclusion.of(Excluded(kind), value), dry_run=dry_run)
+
+    def exclusions(self) -> list[Exclusion]:
+        return exclusions.listed(self.user)
+
+    def include(self, exclusion_id: str) -> None:
+        keeping_out.include(self.user, exclusion_id)
+
+    def retain(self, source: str, days: int | None, *, dry_run: bool = False) -> Forgotten:
+        """Keep a source's records for only so many days, or with None for ever."""
+        return keeping_out.retain(self.user, source, days, dry_run=dry_run)
+
+    def retention(self) -> dict[str, int]:
+        return keeping_out.periods(self.user)
+
+    def backup(self, path: AnyPath, *, overwrite: bool = False) -> Backup:
+        return write_backup(self.user, path, overwrite=overwrite)
+
+    def restore(self, path: AnyPath, *, replace: bool = False) -> Backup:
+        """A user who holds anything is refused, unless that is to be replaced."""
+        return restore_backup(self.user, path, replace=replace)
+
+    def export(self, form: str, path: AnyPath | None = None, *, overwrite: bool = False) -> str | None:
+        """The facts as markdown or json, or the records as jsonl. With no path it returns the text."""
+        return export(self.user, form, path, overwrite=overwrite)
+
+
+def _only_one(**arguments: str | None) -> tuple[str, str]:
+    given = [(name, str(value)) for name, value in arguments.items() if value is not None]
+    if len(given) != 1:
+        raise HithertoError(f"Give exactly one of {', '.join(arguments)}.")
+    return given[0]

@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Connection, func, select
 from pipeline.consolidate.stored import update_facts
 from pipeline.extract.claims import extract_claims, load_claim_models
 from pipeline.extract.entities import extract_entities, load_entity_models
+from pipeline.forget import keeping_out
 from pipeline.index.vectors import adopt_configured_model, embed_records, note_model, publish_complete_edition
 from pipeline.ingest import backfills
 from pipeline.ingest.rebuild import reindex_records
@@ -42,6 +43,7 @@ _RECORD_STAGES = {
 def run_batch(user: User, stage: Stage, *, wait: bool) -> int:
     """Returns how many tickets it tried."""
     if stage == Stage.FACTS:
+        keeping_out.remove_expired(user)
         return update_facts(user)
     if stage == Stage.EMBED:
         adopt_configured_model(user)
@@ -75,7 +77,7 @@ def users_with_work(settings: Settings, stage: Stage) -> list[User]:
         rested = users.c.resolved_at.is_(None) | (
             users.c.resolved_at <= now - timedelta(minutes=settings.profile_minutes)
         )
-        due = (due & rested) | (users.c.resolved_for != now.date())
+        due = (due & rested) | (users.c.resolved_for != now.date()) | users.c.id.in_(keeping_out.owners_due(now.date()))
     return _users(settings, due)
 
 

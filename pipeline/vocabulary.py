@@ -29,6 +29,7 @@ class Attribute(StrEnum):
     INSTRUCTION = "instruction"
     DECIDED = "decided"
     WORKS_WITH = "works_with"
+    NOTE = "note"  # what `remember` was given that fits no other
     EVENT = "event"  # from bookings and the calendar only
     ROUTINE = "routine"  # a recurring event
     CONTACT = "contact"  # someone the owner often writes to
@@ -58,6 +59,8 @@ class Status(StrEnum):
 class Basis(StrEnum):
     """What kind of evidence a claim is."""
 
+    EDIT = "edit"  # by the owner
+    ASSISTANT = "assistant"  # an edit by an assistant
     STATEMENT = "statement"
     BOOKING = "booking"
     CALENDAR = "calendar"
@@ -91,4 +94,7 @@ class QuestionKind(StrEnum):
 
 
 PLACE_ATTRIBUTES = frozenset({Attribute.LIVES_IN, Attribute.FROM, Attribute.TRIP})
-UNSPOKEN_ATTRIBUTES = frozenset({Attribute.EVENT, Attribute.ROUTINE, Attribute.CONTACT, Attribute.TRAVEL})
+DATED_ATTRIBUTES = frozenset({Attribute.TRIP, Attribute.EVENT, Attribute.ROUTINE, Attribute.CONTACT})
+UNSPOKEN_ATTRIBUTES = frozenset(
+    {Attribute.NOTE, Attribute.EVENT, Attribute.ROUTINE, Attribute.CONTACT, Attribute.TRAVEL}
+)

@@ -270,6 +270,14 @@ def upgrade() -> None:
         schema="store",
     )
     op.create_index(
+        "edits",
+        "records",
+        ["owner", "position"],
+        unique=False,
+        schema="store",
+        postgresql_where=sa.text("details ? 'edit'"),
+    )
+    op.create_index(
         "own_records_by_conversation",
         "records",
         ["owner", "conversation", "at", "position"],

@@ -4,7 +4,21 @@ import sys
 
 import typer
 
-from pipeline.cli import browsing, demo, importing, operating, reading, syncing, writing
+from pipeline.cli import (
+    browsing,
+    demo,
+    editing,
+    forgetting,
+    importing,
+    mcp,
+    moving,
+    operating,
+    reading,
+    syncing,
+    training,
+    ui,
+    writing,
+)
 from pipeline.cli.output import complain
 from pipeline.errors import HithertoError
 
@@ -30,7 +44,23 @@ for command in (
     reading.profile,
     reading.facts,
     reading.why,
-    reading.questions,
+    editing.questions,
+    editing.answer,
+    editing.remember,
+    editing.correct,
+    editing.edits,
+    editing.undo,
+    editing.approve,
+    forgetting.forget,
+    forgetting.exclude,
+    forgetting.retain,
+    moving.backup,
+    moving.restore,
+    moving.export,
+    mcp.mcp,
+    ui.ui,
+    training.train,
+    training.models,
     browsing.entities,
     browsing.entity,
     browsing.topics,

@@ -1,10 +1,13 @@
 """Options that several commands share."""
 
 import shlex
+import sys
 from datetime import date
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+
+from pipeline.errors import HithertoError
 
 if TYPE_CHECKING:
     from pipeline.memory import Memory
@@ -26,6 +29,17 @@ def open_memory(user: str | None) -> "Memory":
 
 def command_line(user: str | None, *words: str) -> str:
     return shlex.join(["hitherto", *words, *(("--user", user) if user else ())])
+
+
+def agrees(question: str) -> None:
+    """Raises unless the answer is yes. With nothing to read it from, there is none."""
+    try:
+        if typer.confirm(question, err=True):
+            return
+    except typer.Abort:
+        if sys.stdin.isatty():
+            raise
+    raise HithertoError("Nothing was changed. To go ahead without being asked, pass --yes.")
 
 
 def _day(text: str) -> date:

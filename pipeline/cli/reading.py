@@ -157,12 +157,6 @@ def facts(
     print_json(found) if json else print_facts(found)
 
 
-def questions(user: User = None, json: Json = False) -> None:
-    """List what the evidence leaves open."""
-    found = open_memory(user).questions()
-    print_json(found) if json else print_questions(found)
-
-
 def sql(query: Annotated[str, typer.Argument(help="One SELECT.")], user: User = None, json: Json = False) -> None:
     """Query the views, read-only: records, claims, facts, questions, entities, profiles, sync_status."""
     from pipeline.store.console import run_query
@@ -184,4 +178,5 @@ def print_facts(found: list["Fact"]) -> None:
 
 
 def print_questions(found: list["Question"]) -> None:
-    print_table(("Id", "Kind", "Question"), [(one.id, one.kind, one.text) for one in found], "No open questions.")
+    rows = [(one.id, one.text, " / ".join(one.options)) for one in found]
+    print_table(("Id", "Question", "Answers"), rows, "No open questions.")

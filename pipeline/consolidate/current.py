@@ -11,10 +11,11 @@ from pipeline.consolidate import stored
 from pipeline.consolidate.fact import Fact, Question
 from pipeline.consolidate.profile import Profile, build_profile
 from pipeline.consolidate.questions import open_questions
+from pipeline.errors import HithertoError
 from pipeline.store.database import among, driver
 from pipeline.store.tables import facts
-from pipeline.store.users import User
-from pipeline.text import count_tokens
+from pipeline.store.users import FORGOTTEN_USER, User
+from pipeline.text import count_tokens, storable
 from pipeline.vocabulary import Attribute, Status, Style
 
 _STANDING = (Status.CURRENT, Status.PLANNED)
@@ -29,16 +30,23 @@ class CurrentFacts:
     def all(self) -> list[Fact]:
         return list(self._read(stored.all_facts(self._user)))
 
+    def with_id(self, fact_id: str) -> Fact:
+        for fact in self._read(stored.all_facts(self._user).where(facts.c.id == storable(str(fact_id)))):
+            if fact.id == fact_id:
+                return fact
+        raise HithertoError("No fact has that id. `facts` lists them.")
+
     def questions(self) -> list[Question]:
         return open_questions(self._in_question, self._today)
 
     def profile(
         self,
-        max_tokens: int,
+        max_tokens: int | None,
         style: Style = Style.DENSE,
         left_out: Collection[Fact] = (),
         count: Callable[[str], int] = count_tokens,
     ) -> Profile:
+        max_tokens = self._user.settings.profile_tokens if max_tokens is None else max_tokens
         ids = {fact.id for fact in left_out}
         foremost = [fact for fact in self._foremost(max_tokens) if fact.id not in ids]
         return build_profile(foremost, self._today, max_tokens, style, count)
@@ -79,13 +87,15 @@ def current_facts(user: User) -> CurrentFacts:
         state = driver(connection).execute(
             "SELECT resolutions, resolved_for FROM store.users WHERE id = %s", (user.id,)
         )
-        [(resolutions, day)] = state.fetchall()
+        if not (found := state.fetchone()):
+            raise HithertoError(FORGOTTEN_USER)
+    resolutions, day = found
     today = user.today()
     is_stored = day in (None, today)
     if not is_stored and not user.pinned_now:
         stored.update_facts(user)
         return current_facts(user)
-    return _kept(user, today, is_stored, resolutions)
+    return _kept(user, today, is_stored and user.scope.is_whole, resolutions)
 
 
 @lru_cache(32)

@@ -11,7 +11,15 @@ from pipeline.vocabulary import Attribute, Basis, Status
 
 MAX_EVIDENCE = 12  # the first, and the latest
 _HALF_LIFE_DAYS = 540
-_NEVER_FADES = {Attribute.NAME, Attribute.BIRTHDAY, Attribute.FROM, Attribute.HEALTH, Attribute.FAMILY, Attribute.DIET}
+_NEVER_FADES = {
+    Attribute.NAME,
+    Attribute.BIRTHDAY,
+    Attribute.FROM,
+    Attribute.HEALTH,
+    Attribute.FAMILY,
+    Attribute.DIET,
+    Attribute.NOTE,
+}
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from datetime import date, datetime, timedelta
 
 from pipeline.vocabulary import Attribute, Basis, QuestionKind, Status
 
+YES, NO, NEITHER = "yes", "no", "neither"
 _UNKNOWN_START = timedelta(365)  # how long before a known end a fact with no known start is taken to have held
 
 
@@ -44,8 +45,12 @@ class Fact:
 
     @property
     def best_evidence(self) -> Evidence:
-        """The latest booking, or else the latest word."""
-        return max(self.evidence, key=lambda one: (one.basis == Basis.BOOKING, one.at))
+        """The latest booking or edit by the owner, or else the latest word."""
+        return max(self.evidence, key=lambda one: (one.basis in (Basis.BOOKING, Basis.EDIT), one.at))
+
+    @property
+    def is_edited(self) -> bool:
+        return any(one.basis == Basis.EDIT for one in self.evidence)
 
     @property
     def is_outdated(self) -> bool:
@@ -73,3 +78,4 @@ class Question:
     attribute: Attribute
     text: str
     facts: list[Fact]
+    options: list[str]  # for `answer`

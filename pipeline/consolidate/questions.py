@@ -4,7 +4,7 @@ from datetime import date, timedelta
 from itertools import groupby
 
 from connectors.contract import content_hash
-from pipeline.consolidate.fact import Fact, Question
+from pipeline.consolidate.fact import NEITHER, NO, YES, Fact, Question
 from pipeline.consolidate.retire import LAPSED
 from pipeline.consolidate.values import ONE_VALUE
 from pipeline.consolidate.wording import LABELS, cited
@@ -58,4 +58,6 @@ def _gap(fact: Fact) -> Question:
 
 
 def _question(kind: QuestionKind, text: str, facts: list[Fact]) -> Question:
-    return Question(content_hash(kind, *sorted(fact.id for fact in facts))[:12], kind, facts[0].attribute, text, facts)
+    options = [YES, NO] if len(facts) == 1 else [*(fact.value for fact in facts), NEITHER]
+    question_id = content_hash(kind, *sorted(fact.id for fact in facts))[:12]
+    return Question(question_id, kind, facts[0].attribute, text, facts, options)

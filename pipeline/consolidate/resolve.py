@@ -11,9 +11,11 @@ from pipeline.consolidate.hearsay import Hearsay
 from pipeline.consolidate.reservations import latest_reservations
 from pipeline.consolidate.states import resolve_states
 from pipeline.consolidate.trips import resolve_trips
+from pipeline.consolidate.verdicts import is_verdict, judge_dated
 from pipeline.extract.claim import Claim
-from pipeline.vocabulary import Attribute, Basis, Status
+from pipeline.vocabulary import DATED_ATTRIBUTES, Attribute, Basis, Status
 
+_SAID = Basis.EDIT, Basis.STATEMENT, Basis.CONFIRMATION
 _ENTANGLED = (
     {Attribute.LIKES, Attribute.DISLIKES},
     {Attribute.LIVES_IN, Attribute.TRIP, Attribute.TRAVEL, Attribute.EVENT},
@@ -27,9 +29,18 @@ def entangled(attributes: Iterable[Attribute]) -> set[Attribute]:
 
 
 def resolve(claims: Iterable[Claim], clock: Clock) -> list[Fact]:
-    ordered = sorted(claims, key=lambda one: (one.at, one.order[0], one.record_id, one.order[1], one.key))
+    return sorted((fact for fact, _ in resolve_with_claims(claims, clock)), key=listing_order)
+
+
+def resolve_with_claims(claims: Iterable[Claim], clock: Clock) -> list[tuple[Fact, list[Claim]]]:
+    ordered = sorted(claims, key=_sequence)
     usable = Hearsay(ordered).fills_a_gap
-    said = [claim for claim in ordered if claim.basis in (Basis.STATEMENT, Basis.CONFIRMATION) or usable(claim)]
+    on_dated = [claim for claim in ordered if is_verdict(claim) and claim.attribute in DATED_ATTRIBUTES]
+    said = [
+        claim
+        for claim in ordered
+        if (claim.attribute not in DATED_ATTRIBUTES if is_verdict(claim) else claim.basis in _SAID or usable(claim))
+    ]
     photos = [claim for claim in ordered if claim.basis == Basis.PHOTO]
     entries = [claim for claim in ordered if claim.basis == Basis.CALENDAR]
     reservations = latest_reservations(claim for claim in ordered if claim.basis == Basis.BOOKING)
@@ -40,21 +51,27 @@ def resolve(claims: Iterable[Claim], clock: Clock) -> list[Fact]:
     of_trips = [claim for claim in said if claim.attribute == Attribute.TRIP]
     trips = resolve_trips(of_trips, reservations, entries, photos, homes, clock)
     contacts = resolve_contacts([claim for claim in ordered if claim.basis == Basis.CORRESPONDENCE], clock)
-    return sorted(
-        _finish([*states, *trips, *resolve_events(entries, tickets, clock), *contacts], clock), key=listing_order
-    )
+    dated = [*trips, *resolve_events(entries, tickets, clock), *contacts]
+    judge_dated(on_dated, dated, clock)
+    return _finish([*states, *dated], clock)
 
 
 def listing_order(fact: Fact) -> tuple[int, float, str]:
     return list(Attribute).index(fact.attribute), fact.created_at.timestamp(), fact.id
 
 
-def _finish(drafts: list[Draft], clock: Clock) -> list[Fact]:
+def _sequence(claim: Claim) -> tuple[object, ...]:
+    """An edit comes after whatever else has its time."""
+    is_edit = claim.basis in (Basis.EDIT, Basis.ASSISTANT)
+    return claim.at, is_edit, claim.order[0], claim.record_id, claim.order[1], claim.key
+
+
+def _finish(drafts: list[Draft], clock: Clock) -> list[tuple[Fact, list[Claim]]]:
     """One record can begin two facts of one value, and each needs its own id."""
     seen: Counter[tuple[str, str, str]] = Counter()
     facts = []
     for draft in drafts:
         origin = draft.attribute, draft.claims[0].key, draft.claims[0].record_id
-        facts.append(draft.finish(clock, seen[origin]))
+        facts.append((draft.finish(clock, seen[origin]), draft.claims))
         seen[origin] += 1
     return facts

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from datetime import date, timedelta
 
-from pipeline.consolidate import values
+from pipeline.consolidate import values, verdicts
 from pipeline.consolidate.draft import Clock, Draft
 from pipeline.consolidate.retire import retire
 from pipeline.extract.claim import Claim
@@ -53,12 +53,30 @@ class _Timeline:
         stance = Stance.NOW if claim.stance == Stance.PAST and claim.attribute == Attribute.FROM else claim.stance
         matches = self._matches(claim, claim.attribute)
         match stance:
+            case _ if verdicts.is_verdict(claim):
+                self._judge(claim, matches, day)
+            case Stance.PAST if "in_its_place" in claim.details:  # it must not end a later spell of the same value
+                self._withdraw(claim, [], day)
             case Stance.NOW:
                 self._affirm(claim, matches, day)
             case Stance.PAST | Stance.DENIED:
                 self._withdraw(claim, matches, day)
             case Stance.PLANNED | Stance.CONSIDERED:
                 self._look_ahead(claim, matches, day)
+
+    def _judge(self, verdict: Claim, matches: list[Draft], day: date) -> None:
+        if verdict.stance == Stance.NOW:
+            if verdict.basis == Basis.EDIT or any(draft.status in _OPEN for draft in matches):
+                self._affirm(verdict, matches, day)
+            return
+        for draft in [d for d in matches if verdicts.is_about(verdict, d) and verdicts.may_judge(verdict, d)]:
+            draft.cite(verdict)
+            draft.contradicted, draft.quietly_replaced_on = False, None
+            if verdict.stance == Stance.DENIED or (draft.valid_from or day) > day or draft.status == Status.CONSIDERED:
+                self._drop(draft, day, verdicts.reason(verdict, "corrected"))
+            elif draft.status in _OPEN:
+                successors = [rival.valid_from for rival in draft.open_rivals() if rival.valid_from]
+                draft.end(verdict.ends or max(successors, default=day), day, verdicts.reason(verdict, "ended"))
 
     def _confirm(self, signal: Claim, day: date) -> None:
         text = {*signal.key.split(), *signal.within}
@@ -130,13 +148,14 @@ class _Timeline:
             if last.record_id == claim.record_id and not corrects:
                 continue
             is_change = change_stated and claim.attribute not in values.FIXED
+            overrules = claim.basis == Basis.EDIT
             if values.can_both_hold(other.lead, draft.lead, change_stated=is_change or corrects):
                 if claim.attribute == Attribute.AGE:
                     other.end(day, day, "a later age was stated")
-            elif corrects:
+            elif corrects or (overrules and claim.attribute in values.FIXED):
                 other.cite(claim)
                 other.become(Status.DROPPED, day, f"corrected to {draft.value}")
-            elif is_change and not self._held_throughout(claim, last):
+            elif overrules or (is_change and not self._held_throughout(claim, last)):
                 self._replace(other, draft, day, f"replaced by {draft.value}")
             elif (
                 claim.attribute in values.FIXED
@@ -184,8 +203,10 @@ class _Timeline:
             is_unexplained and draft.claims[-2].thread != claim.thread and draft.claims[-2].stance == Stance.NOW
         )
         # Wrongly dropping an allergy is dangerous, so there any denial is asked about.
-        draft.contradicted = is_elsewhere and (
-            claim.attribute == Attribute.HEALTH or day - self.clock.day(draft.claims[-2]) <= _SAME_TIME
+        draft.contradicted = (
+            is_elsewhere
+            and claim.basis != Basis.EDIT
+            and (claim.attribute == Attribute.HEALTH or day - self.clock.day(draft.claims[-2]) <= _SAME_TIME)
         )
         if draft.contradicted:
             return

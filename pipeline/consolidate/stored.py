@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Collection
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from datetime import date, datetime
 from typing import Any
 
@@ -13,12 +13,15 @@ from sqlalchemy.dialects.postgresql import distinct_on
 from pipeline.consolidate.contacts import correspondence
 from pipeline.consolidate.draft import Clock
 from pipeline.consolidate.fact import Change, Evidence, Fact, Question
+from pipeline.consolidate.limited import within_scope
 from pipeline.consolidate.profile import Profile, build_profile, candidate_count, importance
 from pipeline.consolidate.questions import is_in_question, open_questions
 from pipeline.consolidate.resolve import entangled, listing_order, resolve
+from pipeline.extract.claim import Claim
 from pipeline.extract.claims import stored_claims
 from pipeline.store import pending, tables
 from pipeline.store.database import among, copy_dicts, copy_rows
+from pipeline.store.scope import Scope
 from pipeline.store.tables import facts, profiles, users
 from pipeline.store.users import Lock, User
 from pipeline.vocabulary import Attribute, Basis, Stage, Status
@@ -32,29 +35,28 @@ class ProfileVersion:
 
 
 def update_facts(user: User) -> int:
-    """Resolves the attributes whose claims have changed, and all of them once a day. Returns the tickets done."""
-    started = time.perf_counter()
     with user.engine.begin() as connection:
-        user.lock(connection, Lock.FACTS)
-        tickets = connection.execute(select(tables.pending).where(pending.of_stage(user, Stage.FACTS))).all()
-        today = user.today()
-        changed = (
-            set(Attribute) if _is_stale(connection, user, today) else entangled(Attribute(t.attribute) for t in tickets)
+        return refresh_facts(connection, user)
+
+
+def refresh_facts(connection: Connection, user: User) -> int:
+    """Resolves the attributes whose claims have changed, and all of them once a day. Returns the tickets done."""
+    started, today = time.perf_counter(), user.today()
+    user = replace(user, scope=Scope())  # whoever asks, the stored facts are the whole
+    user.lock(connection, Lock.FACTS)
+    tickets = connection.execute(select(tables.pending).where(pending.of_stage(user, Stage.FACTS))).all()
+    is_stale = _is_stale(connection, user, today)
+    if changed := set(Attribute) if is_stale else entangled(Attribute(t.attribute) for t in tickets):
+        _store_facts(connection, user, changed, today)
+        _store_questions(connection, user, open_questions(select_facts(connection, facts_in_question(user)), today))
+        budget = user.settings.profile_tokens
+        foremost = select_facts(connection, foremost_facts(user, budget))
+        _store_profile(connection, user, build_profile(foremost, today, budget))
+        connection.execute(delete(tables.pending).where(among(tables.pending.c.ticket, (t.ticket for t in tickets))))
+        done = {"resolved_for": today, "resolved_at": user.now(), "resolve_seconds": time.perf_counter() - started}
+        connection.execute(
+            update(users).where(users.c.id == user.id).values(resolutions=users.c.resolutions + 1, **done)
         )
-        if changed:
-            _store_facts(connection, user, changed, today)
-            _store_questions(connection, user, open_questions(select_facts(connection, facts_in_question(user)), today))
-            budget = user.settings.profile_tokens
-            _store_profile(
-                connection, user, build_profile(select_facts(connection, foremost_facts(user, budget)), today, budget)
-            )
-            connection.execute(
-                delete(tables.pending).where(among(tables.pending.c.ticket, (t.ticket for t in tickets)))
-            )
-            done = {"resolved_for": today, "resolved_at": user.now(), "resolve_seconds": time.perf_counter() - started}
-            connection.execute(
-                update(users).where(users.c.id == user.id).values(resolutions=users.c.resolutions + 1, **done)
-            )
     return len(tickets)
 
 
@@ -86,6 +88,11 @@ def _is_stale(connection: Connection, user: User, today: date) -> bool:
 
 
 def resolve_afresh(connection: Connection, user: User, attributes: Collection[Attribute], today: date) -> list[Fact]:
+    claims = within_scope(connection, user, claims_to_resolve(connection, user, attributes))
+    return resolve(claims, Clock(today, user.settings.timezone))
+
+
+def claims_to_resolve(connection: Connection, user: User, attributes: Collection[Attribute]) -> list[Claim]:
     column = tables.claims.c
     claims = stored_claims(connection, user, among(column.attribute, map(str, attributes)), column.basis != Basis.PHOTO)
     if Attribute.TRIP in attributes:  # one photo for each town and day is enough
@@ -95,7 +102,7 @@ def resolve_afresh(connection: Connection, user: User, attributes: Collection[At
         claims += stored_claims(connection, user, *photos, among(column.record_id, connection.scalars(firsts)))
     if Attribute.CONTACT in attributes:
         claims += correspondence(connection, user)
-    return resolve(claims, Clock(today, user.settings.timezone))
+    return claims
 
 
 def _store_facts(connection: Connection, user: User, attributes: Collection[Attribute], today: date) -> None:

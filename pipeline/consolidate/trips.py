@@ -31,7 +31,10 @@ def resolve_trips(
     clock: Clock,
 ) -> list[Draft]:
     is_home = _home_test(homes)
-    signals, said = [c for c in said if c.basis == Basis.CONFIRMATION], [c for c in said if c.basis == Basis.STATEMENT]
+    signals, said = (
+        [c for c in said if c.basis == Basis.CONFIRMATION],
+        [c for c in said if c.basis != Basis.CONFIRMATION],
+    )
     stays = stays_from_legs([one for one in reservations if one.latest.attribute == Attribute.TRAVEL], is_home)
     stays += [_stay(one) for one in reservations if one.latest.attribute == Attribute.TRIP]
     stays += _stays_in_calendar(events, said, bool(homes), clock)

@@ -33,6 +33,7 @@ _WORDS = {
     Attribute.INSTRUCTION: ("Wants", "Wanted", "has asked for", "had asked for", "ask for"),
     Attribute.DECIDED: ("Decided on", "Had decided on", "has decided on", "had decided on", "choose"),
     Attribute.WORKS_WITH: ("Works with", "Worked with", "works with", "worked with", "work with"),
+    Attribute.NOTE: ("Note", "Former note", "is the subject of this note:", "was the subject of this note:", "note"),
     Attribute.EVENT: ("Event", "Event", "is at", "was at", "be at"),
     Attribute.ROUTINE: ("Routine", "Former routine", "has in the calendar", "had in the calendar", "start"),
     Attribute.CONTACT: ("Often writes to", "Often wrote to", "often writes to", "often wrote to", "write to"),

@@ -13,6 +13,7 @@ from pipeline.extract import signals
 from pipeline.extract.bookings import is_someone_elses, read_bookings
 from pipeline.extract.cards import read_card
 from pipeline.extract.claim import Claim
+from pipeline.extract.edits import read_edit
 from pipeline.extract.events import read_event
 from pipeline.extract.memories import read_memory
 from pipeline.extract.neighbours import in_context
@@ -35,7 +36,7 @@ _MAIL_CUES = (*confirmation.CUES, *signals.CUES)
 
 
 def may_hold_claims(record: Record, by_owner: bool) -> bool:
-    if by_owner or record.kind in (Kind.EVENT, Kind.CONTACT) or record.details.keys() & {"markup", "memory"}:
+    if by_owner or record.kind in (Kind.EVENT, Kind.CONTACT) or record.details.keys() & {"markup", "memory", "edit"}:
         return True
     opening = (
         f"{record.title}\n{record.text[: confirmation.READ_CHARACTERS]}".lower() if record.kind == Kind.MAIL else ""
@@ -73,7 +74,7 @@ def _is_trusted(record: StoredRecord) -> bool:
 
 
 def _is_own_writing(record: StoredRecord) -> bool:
-    return bool(record.by_owner) and record.kind not in (Kind.EVENT, Kind.CONTACT)
+    return bool(record.by_owner) and record.kind not in (Kind.EVENT, Kind.CONTACT) and "edit" not in record.details
 
 
 def _statements(reading: Reading) -> list[Claim]:
@@ -82,6 +83,8 @@ def _statements(reading: Reading) -> list[Claim]:
 
 def _typed_claims(reading: Reading) -> list[Claim]:
     record = reading.record
+    if "edit" in record.details:
+        return list(read_edit(reading))
     if read := read_memory if record.details.get("memory") else _READERS.get(record.kind):
         return list(read(reading))
     booked = list(read_bookings(reading, record.details.get("markup", [])))

@@ -60,14 +60,14 @@ def _about_the_owner(reading: Reading) -> Iterator[tuple[str, str]]:
         # With no subject, a line is about whoever its heading, its parent or the sentence before it is about.
         is_implied, follows_owner = not any(headings.values()) and not line.startswith((" ", "\t")), False
         for sentence in own_sentences(_DECORATION.sub("", line)):
-            recast = _in_first_person(reading, sentence, is_implied=is_implied, follows_owner=follows_owner)
+            recast = in_first_person(reading, sentence, is_implied=is_implied, follows_owner=follows_owner)
             is_implied = recast is not None and not recast.startswith("My ")
             follows_owner = recast is not None and not _BRINGS_SOMEONE_IN.search(recast)
             if recast:
                 yield sentence, recast
 
 
-def _in_first_person(reading: Reading, sentence: str, *, is_implied: bool, follows_owner: bool) -> str | None:
+def in_first_person(reading: Reading, sentence: str, *, is_implied: bool, follows_owner: bool) -> str | None:
     """None unless the owner is its subject."""
     if sentence.partition(" ")[0].lower() in _OPENING_VERBS and not sentence.endswith("?"):
         return _said_by_owner(sentence[0].lower() + sentence[1:]) if is_implied else None

@@ -15,9 +15,10 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection
 
+from pipeline.errors import HithertoError
 from pipeline.index.chunks import Trait
 from pipeline.store.database import driver
-from pipeline.store.users import User
+from pipeline.store.users import FORGOTTEN_USER, User
 from pipeline.text import words
 
 MAX_CACHED_VECTORS = 400_000  # over all users; about 600 MB
@@ -129,7 +130,8 @@ _lock = threading.Lock()
 
 def current_catalogue(connection: Connection, user: User) -> Catalogue:
     cursor = driver(connection).cursor(binary=True)
-    [state] = cursor.execute(_STATE, (user.id,)).fetchall()
+    if not (state := cursor.execute(_STATE, (user.id,)).fetchone()):
+        raise HithertoError(FORGOTTEN_USER)
     generation, next_chunk, chunk_count, term_count, model, edition, last_vector = state
     key = user.engine, user.id
     with _lock:

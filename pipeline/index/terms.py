@@ -16,8 +16,8 @@ STOP_WORDS = frozenset(
     """.split()  # noqa: SIM905
 )
 # Scripts that are written without spaces are indexed by character and by pair.
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-_UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
+UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+_UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 _WORD = re.compile(r"(?:[^\W_]|[\u0900-\u0963\u0966-\u0dff\u0e31-\u0e4e\u3099\u309a])+")  # vowel signs are not \w
 _ASCII_SEPARATORS = bytes(code if chr(code).isalnum() else 32 for code in range(256))
 

@@ -11,6 +11,7 @@ from sqlalchemy import ColumnElement, Connection, Select, delete, func, insert, 
 from sqlalchemy.exc import OperationalError
 
 from pipeline.ingest.files import Cursor, FileImport, OnProgress, Request
+from pipeline.ingest.gate import PLACEHOLDER, Gate
 from pipeline.ingest.importer import Period, Report
 from pipeline.store.database import AnyRow
 from pipeline.store.pending import MAX_ATTEMPTS, holding
@@ -81,7 +82,9 @@ def work_off(user: User, on_progress: OnProgress | None = None) -> bool:
             _set(connection, job, attempts=job.attempts + 1)
             connection.commit()
             error = _ENDS_WORKERS if job.attempts >= MAX_ATTEMPTS else _run(user, job, on_progress)
-            _set(connection, job, error=error, finished=error is None)
+            gate = Gate(connection, user)
+            paths = [path if error or gate.admits(os.fsdecode(path)) else PLACEHOLDER.encode() for path in job.paths]
+            _set(connection, job, error=error, finished=error is None, paths=paths)
             connection.commit()
             worked = True
     return worked

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from connectors.contract import Account, Item, Kind, Listing, Record, Rejected, Skipped, Voice
 from pipeline.ingest import owner, rows
-from pipeline.ingest.writer import Batch, new_record_ids, write_batch
+from pipeline.ingest.writer import Batch, write_batch
 from pipeline.store.users import User
 from pipeline.text import storable
 
@@ -102,24 +102,26 @@ class Importer:
     def _commit(self, *, with_senders: bool = False) -> None:
         user = self._user
         with user.engine.connect() as connection:
+            written = write_batch(connection, user, self._batch, dry_run=self._would_store is not None)
+            for place, reason in written.refused:
+                self._omit("skipped", place, reason)
+            admitted = len(self._batch.records) - len(written.refused)
             if self._would_store is not None:
-                new = new_record_ids(connection, user, self._batch) - self._would_store
-                self._would_store |= new
-                report = self._report(len(new), [])
+                report = self._report(admitted, len(written.new - self._would_store), [])
+                self._would_store |= written.new
             else:
-                stored = write_batch(connection, user, self._batch)
                 with_senders = with_senders and self._learns_senders(connection, user)
                 names = self._names + (owner.senders_of_sent_mail(connection, user) if with_senders else [])
-                report = self._report(stored, owner.learn(connection, user, names))
+                report = self._report(admitted, len(written.new), owner.learn(connection, user, names))
                 if self._on_commit:
                     self._on_commit(connection, report)
                 connection.commit()
         self._reports.append(report)
         self._begin_batch()
 
-    def _report(self, stored: int, identified: list[str]) -> Report:
+    def _report(self, admitted: int, stored: int, identified: list[str]) -> Report:
         skipped = sum(omission.outcome == "skipped" for omission in self._omissions)
-        unchanged, rejected = len(self._batch.records) - stored, len(self._omissions) - skipped
+        unchanged, rejected = admitted - stored, len(self._omissions) - skipped
         return Report(stored, unchanged, skipped, rejected, self._omissions, identified)
 
 

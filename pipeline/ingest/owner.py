@@ -7,6 +7,7 @@ from sqlalchemy import Connection, func, select, update
 from connectors.contract import Kind, Voice
 from pipeline.errors import HithertoError
 from pipeline.extract.claims import read_again
+from pipeline.ingest.gate import Gate
 from pipeline.ingest.rows import identity
 from pipeline.store.database import among, sql_file
 from pipeline.store.tables import records, users
@@ -26,7 +27,7 @@ def identify(user: User, names: Iterable[str], *, replace: bool = False) -> list
         known = user.identities(connection)
         identities = sorted(given if replace else given.union(known))
         if identities != known:
-            _set_identities(connection, user, identities)
+            set_identities(connection, user, identities)
     return identities
 
 
@@ -35,6 +36,7 @@ def learn(connection: Connection, user: User, names: Iterable[str]) -> list[str]
     if not (offered := {identity(name) for name in names} - {""}):
         return []
     user.lock(connection, Lock.RECORDS)
+    offered = set(filter(Gate(connection, user).admits, offered))
     known, earlier = connection.execute(
         select(users.c.identities, users.c.offered_identities).where(users.c.id == user.id)
     ).one()
@@ -42,7 +44,7 @@ def learn(connection: Connection, user: User, names: Iterable[str]) -> list[str]
         update(users).where(users.c.id == user.id).values(offered_identities=sorted({*earlier, *offered}))
     )
     if new := sorted(offered.difference(known, earlier)):
-        _set_identities(connection, user, sorted([*known, *new]))
+        set_identities(connection, user, sorted([*known, *new]))
     return new
 
 
@@ -61,7 +63,7 @@ def senders_of_sent_mail(connection: Connection, user: User) -> list[str]:
     return [address for address, _ in usual] + [name for _, name in usual if " " in name and "@" not in name]
 
 
-def _set_identities(connection: Connection, user: User, identities: list[str]) -> None:
+def set_identities(connection: Connection, user: User, identities: list[str]) -> None:
     connection.execute(update(users).where(users.c.id == user.id).values(identities=identities))
     owned, matches = records.c.owner == user.id, records.c.handles.overlap(identities)
     misjudged = update(records).where(owned, records.c.voice == Voice.UNKNOWN, records.c.by_owner != matches)

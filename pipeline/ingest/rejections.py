@@ -1,15 +1,16 @@
 """What could not be read, kept until its file is imported again."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, fields
 from datetime import datetime
 
 from sqlalchemy import Connection, delete, select
 
 from connectors.contract import DateOrder
+from pipeline.ingest.gate import Gate
 from pipeline.store.database import among, copy_rows
 from pipeline.store.tables import rejections
-from pipeline.store.users import User
+from pipeline.store.users import Lock, User
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,12 @@ class Rejection:
 _COLUMNS = [field.name for field in fields(Rejection)]
 
 
-def note(connection: Connection, user: User, found: Iterable[Rejection]) -> None:
+def note(connection: Connection, user: User, found: Collection[Rejection]) -> None:
+    if not found:
+        return
+    user.lock(connection, Lock.RECORDS)
+    gate = Gate(connection, user)
+    found = [one for one in found if gate.admits(one.file) and gate.admits(one.place)]
     copy_rows(connection, rejections, ["owner", *_COLUMNS], ((user.id, *vars(one).values()) for one in found))
 
 

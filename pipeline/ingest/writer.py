@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any
 
@@ -16,6 +16,7 @@ from pipeline.extract.photos import located
 from pipeline.index import keywords
 from pipeline.index.vectors import drop_unused, embedding_urgency
 from pipeline.ingest import rows
+from pipeline.ingest.gate import Gate
 from pipeline.ingest.invitations import Organisers
 from pipeline.ingest.listings import Listings
 from pipeline.store import pending, tables
@@ -32,12 +33,25 @@ class Batch:
     listings: list[Listing] = field(default_factory=list)
 
 
-def write_batch(connection: Connection, user: User, batch: Batch) -> int:
-    """Returns how many records were new or changed."""
+@dataclass(frozen=True)
+class Written:
+    new: set[str]  # the ids of new or changed records
+    refused: list[tuple[str, str]]  # the origin and the reason of each that may not be stored
+
+
+def write_batch(connection: Connection, user: User, batch: Batch, *, dry_run: bool = False) -> Written:
+    """After a dry run, the caller rolls back."""
     if not (batch.records or batch.listings):
-        return 0
+        return Written(set(), [])
     user.lock(connection, Lock.RECORDS)
+    gate = Gate(connection, user)
+    batch, refused = _admitted(gate, batch)
     changes = _Changes(connection, user, batch)
+    if dry_run:
+        return Written(set(changes.new), refused)
+    gate.note_excluded()
+    labelled_since = select(records.c.id).where(records.c.owner == user.id, among(records.c.id, gate.newly_excluded))
+    changes.replaced.update(connection.scalars(labelled_since) if gate.newly_excluded else ())
     if changes.renewed:
         renew = update(records).where(records.c.owner == user.id, records.c.id == bindparam("record"))
         connection.execute(renew, changes.renewed)
@@ -46,13 +60,24 @@ def write_batch(connection: Connection, user: User, batch: Batch) -> int:
     if sources := {record.source for record, _ in batch.records}:
         noted = insert(tables.imports).values([{"owner": user.id, "source": s, "at": user.now()} for s in sources])
         connection.execute(noted.on_conflict_do_update(index_elements=["owner", "source"], set_={"at": user.now()}))
-    return len(changes.new)
+    return Written(set(changes.new), refused)
 
 
-def new_record_ids(connection: Connection, user: User, batch: Batch) -> set[str]:
-    """What `write_batch` would store. The caller rolls back."""
-    user.lock(connection, Lock.RECORDS)
-    return set(_Changes(connection, user, batch).new)
+def _admitted(gate: Gate, batch: Batch) -> tuple[Batch, list[tuple[str, str]]]:
+    ids = [rows.record_id(record.source, record.key) for record, _ in batch.records]
+    copies: dict[str, Record] = {}
+    for record_id, (record, _) in zip(ids, batch.records, strict=True):
+        earlier = copies.get(record_id)  # a mail can lie in two folders, of which only one is excluded
+        copies[record_id] = replace(record, filed_under=earlier.filed_under + record.filed_under) if earlier else record
+    reasons = gate.refusals(copies)
+    admitted = Batch(listings=[one for one in batch.listings if gate.admits(one.thread) and gate.admits(one.mailed_by)])
+    refused = []
+    for record_id, (record, origin) in zip(ids, batch.records, strict=True):
+        if record_id in reasons:
+            refused.append((origin or record.source, reasons[record_id]))
+        else:
+            admitted.records.append((record, gate.label(origin)))
+    return admitted, refused
 
 
 class _Changes:
@@ -119,6 +144,8 @@ def remove_records(connection: Connection, user: User, record_ids: list[str]) ->
             .returning(records.c.conversation, records.c.at, records.c.position, records.c.by_owner)
         )
         drop_unused(connection, user, digests)
+        answers = tables.llm_answers
+        connection.execute(delete(answers).where(answers.c.owner == user.id, answers.c.record_ids.overlap(record_ids)))
         read_again(
             connection,
             user,

@@ -1,20 +1,24 @@
 """Limits that a caller puts on a search."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Self, TypedDict, Unpack
 
 import numpy as np
-from sqlalchemy import Connection, text
+from sqlalchemy import Connection, select, text
 
+from pipeline.consolidate.limited import health_of
 from pipeline.errors import HithertoError
+from pipeline.extract.edits import ASSISTANTS_SOURCE
 from pipeline.index.catalogue import Array, Catalogue
 from pipeline.index.keywords import term_scores
 from pipeline.index.terms import terms
 from pipeline.query import entities
+from pipeline.store import pending, tables
 from pipeline.store.users import User
 from pipeline.text import folded, storable, words
+from pipeline.vocabulary import Stage
 
 _ADDRESSED_TO = text("""
 SELECT id::text FROM store.records, jsonb_array_elements(participants) AS party
@@ -46,13 +50,13 @@ class Filters:
 
     def allowed(self, connection: Connection, user: User, catalogue: Catalogue) -> Array:
         records = catalogue.records
-        allowed = np.ones(len(records), bool)
+        allowed = _within_scope(connection, user, catalogue)
         if self.since:
             allowed &= records["ends"] >= self.since.timestamp()
         if self.until:
             allowed &= records["at"] <= self.until.timestamp()
         if self.sources is not None:
-            allowed &= np.isin(records["source"], [catalogue.sources.get(source, -1) for source in self.sources])
+            allowed &= _is_from(catalogue, self.sources)
         if self.person:
             allowed &= _involves(connection, user, catalogue, self.person)
         if self.topic:
@@ -60,6 +64,29 @@ class Filters:
                 raise HithertoError("The topic has only words that are too common to be indexed. Give another.")
             allowed &= _has_all(connection, user, catalogue, self.topic, records["thread"])
         return allowed
+
+
+def _is_from(catalogue: Catalogue, sources: Iterable[str]) -> Array:
+    return np.isin(catalogue.records["source"], [catalogue.sources.get(source, -1) for source in sources])
+
+
+def _within_scope(connection: Connection, user: User, catalogue: Catalogue) -> Array:
+    scope, visible = user.scope, np.ones(len(catalogue.records), bool)
+    if scope.sources is not None:
+        own_notes = catalogue.records["thread"] == catalogue.threads.get((ASSISTANTS_SOURCE, scope.name), -1)
+        visible &= _is_from(catalogue, scope.sources) | own_notes
+    if scope.without_health:
+        # In this order, so that a record that is read in between is in one of the two.
+        unread = connection.scalars(
+            select(tables.pending.c.record_id).where(pending.of_stage(user, Stage.CLAIMS))
+        ).all()
+        health = health_of(connection, user)
+        visible &= ~catalogue.among([*unread, *health.record_ids])
+        for term in health.terms:
+            for found in term_scores(connection, user, [term], catalogue).values():
+                naming = catalogue.chunks["record"][found.chunks]
+                visible[naming[naming >= 0]] = False
+    return visible
 
 
 def _has_all(connection: Connection, user: User, catalogue: Catalogue, phrase: str, groups: Array) -> Array:

@@ -8,6 +8,7 @@ from dataclasses import asdict, replace
 from datetime import datetime
 
 import numpy as np
+from sqlalchemy import select
 
 from connectors.contract import Kind, content_hash
 from pipeline.index.catalogue import current_catalogue
@@ -16,6 +17,7 @@ from pipeline.ingest.rows import thread_name
 from pipeline.ingest.turns import SOURCE
 from pipeline.query.records import Record, latest_turns
 from pipeline.store.broker import running_client
+from pipeline.store.tables import users
 from pipeline.store.users import User
 from pipeline.text import sentence_spans
 
@@ -34,8 +36,7 @@ def session_turns(user: User, session_id: str) -> list[Record]:
     ids = catalogue.records["id"][
         catalogue.records["thread"] == catalogue.threads.get((SOURCE, thread_name(session_id)))
     ]
-    store = user.settings.database_url or str(user.settings.home)
-    key = f"hitherto:turns:{content_hash(store, user.name, session_id)}"
+    key = _key_prefix(user) + content_hash(session_id)
     state = content_hash(str(catalogue.generation), np.sort(ids.view("S16")).tobytes().hex())
     with suppress(RedisError):
         if (copy := json.loads(client.get(key) or "{}")).get("state") == state:
@@ -47,7 +48,29 @@ def session_turns(user: User, session_id: str) -> list[Record]:
     with suppress(RedisError):
         copy = {"state": state, "turns": list(map(asdict, turns))}
         client.set(key, json.dumps(copy, default=str), ex=user.settings.session_seconds)
+        with user.reader.connect() as connection:
+            generation = connection.scalar(select(users.c.generation).where(users.c.id == user.id))
+        if generation != catalogue.generation:  # a turn may have been forgotten since it was read
+            client.delete(key)
     return turns
+
+
+def drop_copies(user: User) -> bool:
+    """False if an outside Redis did not answer. The embedded one keeps nothing when it is down."""
+    if (client := running_client(user.settings, timeout=10)) is None:
+        return True
+    from redis import RedisError
+
+    try:
+        for key in client.scan_iter(f"{_key_prefix(user)}*", count=1000):
+            client.delete(key)
+    except RedisError:
+        return not user.settings.redis_url
+    return True
+
+
+def _key_prefix(user: User) -> str:
+    return f"hitherto:turns:{content_hash(user.settings.database_url or str(user.settings.home), user.name)}:"
 
 
 def key_sentences(turns: list[Record], left_out: Collection[str]) -> list[Record]:

@@ -35,22 +35,24 @@ def ensure_running(settings: Settings) -> None:
         raise HithertoError(f"Cannot reach Redis. Check that it is up, and HITHERTO_REDIS_URL: {error}") from None
 
 
-def running_client(settings: Settings) -> Any:
+def running_client(settings: Settings, timeout: float = 0.2) -> Any:
     """None unless there is a Redis. This never starts one."""
     return (
-        _client(settings.redis_url or embedded.url(settings))
+        _client(settings.redis_url or embedded.url(settings), timeout)
         if settings.redis_url or embedded.has_socket(settings)
         else None
     )
 
 
 @cache
-def _client(url: str) -> Any:
+def _client(url: str, timeout: float) -> Any:
     import redis
     from redis.backoff import NoBackoff
     from redis.retry import Retry
 
     try:
-        return redis.Redis.from_url(url, socket_timeout=0.2, socket_connect_timeout=0.2, retry=Retry(NoBackoff(), 0))
+        return redis.Redis.from_url(
+            url, socket_timeout=timeout, socket_connect_timeout=timeout, retry=Retry(NoBackoff(), 0)
+        )
     except ValueError:  # `hitherto run` says what is wrong with the address
         return None

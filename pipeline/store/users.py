@@ -1,6 +1,6 @@
 """Users, and the locks that put one user's writers in a queue."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time
 from enum import IntEnum
 
@@ -11,7 +11,9 @@ from pipeline.errors import HithertoError
 from pipeline.settings import Settings
 from pipeline.store import tables
 from pipeline.store.database import open_database, without_transactions
+from pipeline.store.scope import Scope
 
+FORGOTTEN_USER = "This user has been forgotten. Open the memory again to begin afresh."
 DEFAULT_USER = "default"
 MAX_NAME_LENGTH = 200
 
@@ -42,6 +44,7 @@ class User:
     engine: Engine
     settings: Settings
     pinned_now: datetime | None = None
+    scope: Scope = field(default_factory=Scope)
 
     @property
     def reader(self) -> Engine:
@@ -78,7 +81,10 @@ class User:
         return bool(connection.scalar(_IS_LOCKED, {"lock": int(lock), "user": self.id}))
 
     def identities(self, connection: Connection) -> list[str]:
-        return list(connection.scalars(select(tables.users.c.identities).where(tables.users.c.id == self.id)).one())
+        found = connection.scalar(select(tables.users.c.identities).where(tables.users.c.id == self.id))
+        if found is None:
+            raise HithertoError(FORGOTTEN_USER)
+        return list(found)
 
 
 def open_user(settings: Settings, name: str, now: datetime | None = None) -> User:

@@ -15,7 +15,7 @@ from pipeline.errors import HithertoError
 from pipeline.ingest import owner
 from pipeline.ingest.rejections import Rejection
 from pipeline.store.database import AnyRow
-from pipeline.store.tables import accounts, entries
+from pipeline.store.tables import accounts, entries, holdings, records
 from pipeline.store.users import Lock, User
 from pipeline.sync import credentials
 from pipeline.sync.ledger import Absence, Ledger
@@ -147,6 +147,15 @@ def want_again(user: User) -> None:
     failed = own & (entries.c.problem.is_not(None) | (entries.c.attempts > 1))
     with user.engine.begin() as connection:
         connection.execute(update(entries).where(failed).values(wanted=True, attempts=1, not_before=func.now()))
+
+
+def want_what_is_not_stored(user: User) -> None:
+    """The next sync fetches what was kept out."""
+    own = entries.c.account.in_(select(accounts.c.id).where(accounts.c.owner == user.id))
+    is_stored = select(records).where(records.c.owner == user.id, records.c.id == holdings.c.record_id).exists()
+    lacks_one = select(holdings).where(holdings.c.entry == entries.c.number, ~is_stored).exists()
+    with user.engine.begin() as connection:
+        connection.execute(update(entries).where(own, lacks_one).values(wanted=True))
 
 
 @contextmanager

@@ -19,6 +19,9 @@ _OPTIONS = {
     "shared_buffers": "256MB",
     "work_mem": "32MB",
     "max_wal_size": "1GB",
+    "wal_level": "minimal",
+    "max_wal_senders": "0",
+    "wal_recycle": "off",  # a recycled file keeps its old contents, which may have been forgotten
     "jit": "off",
     "default_toast_compression": "lz4",
     # Statements and error details can hold message text.

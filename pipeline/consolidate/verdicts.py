@@ -1,0 +1,72 @@
+"""A verdict is an edit's word on one fact: it is wrong, over, right, or has another name."""
+
+from datetime import date, datetime
+
+from pipeline.consolidate.draft import Clock, Draft
+from pipeline.consolidate.values import overlap
+from pipeline.extract.claim import Claim
+from pipeline.extract.reading import value_key
+from pipeline.vocabulary import Attribute, Basis, Stance, Status
+
+
+def is_verdict(claim: Claim) -> bool:
+    return "about" in claim.details
+
+
+def reason(verdict: Claim, what: str) -> str:
+    return f"{what} by {'you' if verdict.basis == Basis.EDIT else 'an assistant'}"
+
+
+def is_about(verdict: Claim, draft: Draft) -> bool:
+    """Given that the value fits. One value can be several facts: two trips to one place, or a return to an old home."""
+    about = verdict.details["about"]
+    if "first_day" in about and draft.valid_from:
+        first, last = date.fromisoformat(about["first_day"]), date.fromisoformat(about["last_day"])
+        return draft.valid_from <= last and first <= (draft.valid_to or draft.valid_from)
+    first_said, last_said = datetime.fromisoformat(about["first_said"]), datetime.fromisoformat(about["last_said"])
+    return any(first_said <= claim.at <= last_said for claim in draft.claims)
+
+
+def may_judge(verdict: Claim, draft: Draft) -> bool:
+    """An assistant may only settle what the owner's words leave open."""
+    is_open = draft.open_rivals() or draft.contradicted or draft.lapsed or draft.status == Status.PLANNED
+    return verdict.basis == Basis.EDIT or bool(is_open)
+
+
+def judge_dated(verdicts: list[Claim], drafts: list[Draft], clock: Clock) -> None:
+    """Trips, events, routines and contacts. They follow later evidence, which overrules a verdict on their status."""
+    for verdict in verdicts:
+        known_then = max(verdict.at, datetime.fromisoformat(verdict.details["about"]["last_said"]))
+        for draft in drafts:
+            if not (_names(verdict, draft) and is_about(verdict, draft) and may_judge(verdict, draft)):
+                continue
+            if new_name := verdict.details.get("becomes"):
+                draft.value = new_name
+                draft.cite(verdict)
+            elif not any(claim.at > known_then or _is_later_edit(claim, verdict) for claim in draft.claims):
+                draft.cite(verdict)
+                _close(draft, verdict, clock.day(verdict))
+
+
+def _names(verdict: Claim, draft: Draft) -> bool:
+    """A trip's name grows with its evidence, so there the place decides too."""
+    if draft.attribute != verdict.attribute:
+        return False
+    is_same_place = draft.attribute == Attribute.TRIP and "first_day" in verdict.details["about"] and draft.valid_from
+    return value_key(draft.value) == value_key(verdict.value) or bool(is_same_place and overlap(verdict, draft.lead))
+
+
+def _is_later_edit(claim: Claim, verdict: Claim) -> bool:
+    return claim.basis == Basis.EDIT and claim.at == verdict.at and claim.order > verdict.order
+
+
+def _close(draft: Draft, verdict: Claim, day: date) -> None:
+    if draft.lapsed:
+        draft.history.pop()
+    if verdict.stance == Stance.DENIED or (draft.valid_from or day) > day:
+        draft.become(Status.DROPPED, day, reason(verdict, "corrected"))
+    else:
+        draft.history = [change for change in draft.history if change.on <= day or change.status != Status.PAST]
+        last_day = min(draft.valid_to or day, day) if draft.valid_to or not draft.lapsed else None
+        draft.end(last_day, day, reason(verdict, "confirmed" if draft.lapsed else "ended"))
+    draft.lapsed = False

@@ -1,0 +1,153 @@
+"""What the text of `remember`, a correction or an answer says, as attributes, values and dates."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import date, datetime
+from typing import Any
+
+from connectors.contract import Statement
+from pipeline.consolidate import values
+from pipeline.consolidate.fact import NEITHER, NO, YES, Fact, Question
+from pipeline.consolidate.states import SILENT_CHANGE
+from pipeline.consolidate.wording import LABELS
+from pipeline.errors import HithertoError
+from pipeline.extract.claim import Claim
+from pipeline.extract.memories import in_first_person
+from pipeline.extract.own_words import own_sentences
+from pipeline.extract.reading import MAX_VALUE, Reading, value_key
+from pipeline.extract.statements import claims_in
+from pipeline.extract.tagger import tag
+from pipeline.text import folded, one_line
+from pipeline.vocabulary import DATED_ATTRIBUTES, Attribute, QuestionKind, Stance, Status
+
+MAX_TEXT = 1000
+_REQUEST = re.compile(r"^(?:please )?(?:remember|note)(?: that|:|,) +", re.IGNORECASE)
+_STANCES = {Status.PAST: Stance.PAST, Status.PLANNED: Stance.PLANNED, Status.CONSIDERED: Stance.CONSIDERED}
+
+
+def checked(text: object, limit: int = MAX_TEXT) -> str:
+    if not isinstance(text, str) or not any(map(str.isalnum, text)):
+        raise HithertoError("Give some words.")
+    if len(text) > limit:
+        raise HithertoError(f"That is longer than {limit:,} characters. Shorten it, or import it as a note.")
+    return text.strip()
+
+
+def remembered(reading: Reading, known: Sequence[Fact]) -> list[Statement]:
+    """A sentence that the profile would not otherwise show becomes a note."""
+    text = reading.record.text
+    statements, notes = [], []
+    for sentence in own_sentences(text):
+        said = _REQUEST.sub("", sentence)
+        said = in_first_person(reading, said, is_implied=True, follows_owner=False) or said
+        claims = list(claims_in(reading, said, tag([said])[0], to_assistant=True))
+        statements += [_of_claim(claim, sentence) for claim in claims]
+        if all(claim.stance == Stance.DENIED and not _is_held(claim, known) for claim in claims):
+            notes.append(sentence)
+    note = " ".join(notes) if statements else text
+    return statements + [_statement(Attribute.NOTE, note, Stance.NOW, note)] * bool(note)
+
+
+def corrected(fact: Fact, value: str | None, *, ended: bool, now: datetime) -> list[Statement]:
+    if value is None:
+        return [_verdict(fact, Stance.PAST if ended else Stance.DENIED, now)]
+    if ended:
+        raise HithertoError("Give either the right value, or say that it has ended. `remember` takes what is new.")
+    value = one_line(checked(value, MAX_TEXT if fact.attribute == Attribute.NOTE else MAX_VALUE))
+    quote = f"{LABELS[fact.attribute]}: {value}"
+    if fact.attribute in DATED_ATTRIBUTES:
+        return [_verdict(fact, Stance.DENIED, now, becomes=value) | {"quote": quote}]
+    stance = _STANCES.get(fact.status, Stance.NOW)
+    dates = {} if fact.status == Status.DROPPED else {"starts": fact.valid_from, "ends": fact.valid_to}
+    details = {"precision": fact.from_precision if fact.valid_from else fact.to_precision, "in_its_place": True}
+    return [_verdict(fact, Stance.DENIED, now), _statement(fact.attribute, value, stance, quote, details, **dates)]
+
+
+def answered(question: Question, choice: object, known: Sequence[Fact], now: datetime) -> list[Statement]:
+    """An assistant's answer needs approval if it goes beyond choosing among the owner's own words."""
+    said = {True: YES, False: NO}[choice] if isinstance(choice, bool) else checked(choice, MAX_VALUE)
+    [first, *rivals] = question.facts
+    if rivals:
+        chosen = next((fact for fact in question.facts if folded(said) in (folded(fact.value), fact.id)), None)
+        statements = list(_among_rivals(question, chosen, said, now))
+        is_bold = chosen is None
+    elif folded(said) in (YES, NO):
+        statements = [_it_is_so(question, known, now) if folded(said) == YES else _verdict(first, Stance.DENIED, now)]
+        is_bold = folded(said) == NO and first.attribute == Attribute.HEALTH
+    else:
+        raise HithertoError("Answer this question with yes or no.")
+    for statement in statements if is_bold or any(fact.is_edited for fact in question.facts) else ():
+        statement["details"]["needs_approval"] = True
+    return statements
+
+
+def _among_rivals(question: Question, chosen: Fact | None, said: str, now: datetime) -> Iterator[Statement]:
+    if not chosen and folded(said) in (YES, NO):
+        raise HithertoError(f"Answer this question with {', '.join(question.options)}, or the right value.")
+    for fact in question.facts:
+        if fact is not chosen:
+            # What was said long before its rival came up has ended. It need not have been wrong.
+            is_older = (chosen.created_at if chosen else now) - fact.created_at > SILENT_CHANGE
+            has_ended = chosen is not None and is_older and fact.attribute not in values.FIXED
+            yield _verdict(fact, Stance.PAST if has_ended else Stance.DENIED, now)
+    if chosen:
+        yield _verdict(chosen, Stance.NOW, now)
+    elif folded(said) != NEITHER:
+        yield _statement(question.attribute, one_line(said), Stance.NOW, f"{LABELS[question.attribute]}: {said}")
+
+
+def _it_is_so(question: Question, known: Sequence[Fact], now: datetime) -> Statement:
+    """A plan that came true can be over by now."""
+    [fact] = question.facts
+    if fact.attribute == Attribute.TRIP:
+        return _verdict(fact, Stance.PAST, now) | {"quote": f"It happened. Trip: {fact.value}"}
+    began = fact.valid_from or fact.history[-1].on
+    successors = [
+        other.valid_from
+        for other in known
+        if (other.attribute, other.status) == (fact.attribute, Status.CURRENT) and other.valid_from
+    ]
+    if question.kind == QuestionKind.GAP and successors and max(successors) > began:
+        return _verdict(fact, Stance.PAST, now) | {"ends": max(successors).isoformat()}
+    return _verdict(fact, Stance.NOW, now)
+
+
+def _verdict(fact: Fact, stance: Stance, now: datetime, **details: object) -> Statement:
+    """A fact that still stands takes in all that was said up to now, whenever that is imported."""
+    last_said = fact.evidence[-1].at if fact.status == Status.PAST else max(fact.evidence[-1].at, now)
+    about = {"first_said": fact.created_at.isoformat(), "last_said": last_said.isoformat()}
+    if fact.valid_from and fact.attribute in DATED_ATTRIBUTES - {Attribute.CONTACT}:
+        about |= {"first_day": fact.valid_from.isoformat(), "last_day": (fact.valid_to or fact.valid_from).isoformat()}
+    lead = {Stance.NOW: "True", Stance.PAST: "No longer true", Stance.DENIED: "Not true"}[stance]
+    quote = f"{lead}. {LABELS[fact.attribute]}: {fact.value}"
+    return _statement(fact.attribute, fact.value, stance, quote, {"about": about, **details})
+
+
+def _of_claim(claim: Claim, sentence: str) -> Statement:
+    details = {name: value for name, value in claim.details.items() if name in ("aside", "precision")}
+    dates = {"starts": claim.starts, "ends": claim.ends}
+    return _statement(claim.attribute, claim.value, claim.stance, sentence, details | {"change": True}, **dates)
+
+
+def _is_held(claim: Claim, known: Sequence[Fact]) -> bool:
+    standing = (fact for fact in known if fact.attribute == claim.attribute and fact.status != Status.DROPPED)
+    return any(values.parts_of(value_key(fact.value)) & values.parts_of(value_key(claim.value)) for fact in standing)
+
+
+def _statement(
+    attribute: Attribute,
+    value: str,
+    stance: Stance,
+    quote: str,
+    details: dict[str, Any] | None = None,
+    starts: date | None = None,
+    ends: date | None = None,
+) -> Statement:
+    statement = Statement(
+        attribute=attribute.value, value=value, stance=stance.value, quote=quote, details=details or {}
+    )
+    if starts:
+        statement["starts"] = starts.isoformat()
+    if ends:
+        statement["ends"] = ends.isoformat()
+    return statement

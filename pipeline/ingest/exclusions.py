@@ -1,0 +1,65 @@
+"""Senders, labels, folders and chats that the owner keeps out."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import lru_cache
+from typing import Self
+
+from sqlalchemy import select
+
+from connectors.contract import Kind, Record, content_hash
+from pipeline.errors import HithertoError
+from pipeline.ingest.rows import MAX_NAME, identity
+from pipeline.store.tables import exclusions
+from pipeline.store.users import User
+from pipeline.text import one_line, storable
+
+
+class Excluded(StrEnum):
+    SENDER = "sender"
+    LABEL = "label"
+    FOLDER = "folder"
+    CHAT = "chat"
+
+
+@dataclass(frozen=True)
+class Exclusion:
+    id: str
+    kind: Excluded
+    value: str
+
+    @classmethod
+    def of(cls, kind: Excluded, value: str) -> Self:
+        value = one_line(storable(value))
+        if not (any(map(str.isalnum, value)) or not value.isascii()) or len(value) > MAX_NAME:
+            raise HithertoError(f"Name the {kind}, in up to {MAX_NAME} characters.")
+        if kind == Excluded.FOLDER and value.startswith(("/", "~", "./", "../")):
+            raise HithertoError("Give the folder's name, such as Private or Notes/Private, and not its whole path.")
+        is_named_address = kind == Excluded.SENDER and "@" in value and value.endswith(">")
+        return cls(_id(kind, value.rpartition("<")[2][:-1] if is_named_address else value), kind, value)
+
+
+def listed(user: User) -> list[Exclusion]:
+    query = select(exclusions).where(exclusions.c.owner == user.id).order_by(exclusions.c.kind, exclusions.c.value)
+    with user.reader.connect() as connection:
+        return [Exclusion(row.id, Excluded(row.kind), row.value) for row in connection.execute(query)]
+
+
+def ids_for(record: Record) -> Iterator[str]:
+    """Of every exclusion that would keep the record out."""
+    name, address = record.author.name, record.author.address
+    labels = address.partition("@")[2].split(".")
+    domains = (".".join(labels[start:]) for start in range(len(labels)))
+    yield from (_id(Excluded.SENDER, one) for one in (name, address, *record.handles, *domains) if one)
+    if record.kind == Kind.MESSAGE:
+        yield from (_id(Excluded.CHAT, one) for one in (record.title, record.thread) if one)
+    for steps in (path.split("/") for path in record.filed_under):
+        runs = (steps[start:stop] for start in range(len(steps)) for stop in range(start + 1, len(steps) + 1))
+        yield from (_id(Excluded.FOLDER, "/".join(run)) for run in runs)
+
+
+@lru_cache(10_000)
+def _id(kind: Excluded, value: str) -> str:
+    """Gmail's labels are folders over IMAP, so the two are one."""
+    return content_hash(Excluded.FOLDER if kind == Excluded.LABEL else kind, identity(value).strip("*@#/ "))[:12]

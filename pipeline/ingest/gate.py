@@ -1,0 +1,112 @@
+"""What may not be stored: the forgotten, the excluded, and what is older than its source's retention period."""
+
+from collections.abc import Iterator, Mapping
+from datetime import datetime, timedelta
+from functools import cached_property
+
+from sqlalchemy import Connection, select
+from sqlalchemy.dialects.postgresql import insert
+
+from connectors.contract import Kind, Record
+from pipeline.ingest import exclusions, rows
+from pipeline.ingest.phrases import Digest, Haystack
+from pipeline.ingest.turns import SOURCE as LIVE_CHAT
+from pipeline.store import tables
+from pipeline.store.database import among
+from pipeline.store.tables import accounts, forgotten_phrases, retention, tombstones
+from pipeline.store.users import User
+
+PLACEHOLDER = "[forgotten]"
+FORGOTTEN, EXCLUDED, EXPIRED = "forgotten earlier", "excluded", "older than the retention period"
+
+
+def series_digest(record: Record) -> str:
+    """A series goes on yielding occurrences under new ids."""
+    return rows.record_id("series", f"{record.source}/{rows.thread_name(record.thread)}")
+
+
+def turn_digest(record: Record) -> str:
+    """A program that sends its whole conversation each time gives an old turn a new id."""
+    return rows.record_id("turn", f"{record.thread}/{record.author.name}/{record.text}")
+
+
+class Gate:
+    """It holds for as long as the caller holds the user's `Lock.RECORDS`."""
+
+    def __init__(self, connection: Connection, user: User) -> None:
+        self._connection, self._user = connection, user
+        self._labels: dict[str, str] = {}
+        self.newly_excluded: dict[str, str] = {}  # by record id
+
+    def refusals(self, records: Mapping[str, Record]) -> dict[str, str]:
+        """The reason for each record that stays out."""
+        standing_for = [(digest, one) for one, record in records.items() for digest in (one, *_other_digests(record))]
+        query = select(tombstones.c.digest, tombstones.c.exclusion).where(
+            tombstones.c.owner == self._user.id, among(tombstones.c.digest, {digest for digest, _ in standing_for})
+        )
+        buried = dict(self._connection.execute(query).all())
+        refused = {one: EXCLUDED if buried[digest] else FORGOTTEN for digest, one in standing_for if digest in buried}
+        for record_id, record in records.items():
+            if record_id not in refused and (reason := self._reason(record_id, record)):
+                refused[record_id] = reason
+        return refused
+
+    def note_excluded(self) -> None:
+        """So that a copy in another folder stays out too."""
+        if found := [{"digest": one, "exclusion": by} for one, by in self.newly_excluded.items()]:
+            self._connection.execute(insert(tombstones).values(owner=self._user.id).on_conflict_do_nothing(), found)
+
+    def label(self, text: str) -> str:
+        """A file name or the like, unless it holds forgotten text."""
+        if text not in self._labels:
+            haystack = Haystack(text)
+            is_forgotten = any(digest.is_in(haystack) for digest, _ in self._phrases) and text not in self._accounts
+            self._labels[text] = PLACEHOLDER if is_forgotten else text
+        return self._labels[text]
+
+    def admits(self, text: str) -> bool:
+        return self.label(text) == text
+
+    def _reason(self, record_id: str, record: Record) -> str | None:
+        if self._exclusions and (found := self._exclusions.intersection(exclusions.ids_for(record))):
+            self.newly_excluded[record_id] = min(found)
+            return EXCLUDED
+        if (days := self._retention.get(record.source)) and record.at < self._user.now() - timedelta(days):
+            return EXPIRED
+        # What is written after the forgetting is news, and is stored.
+        if earlier := [digest for digest, at in self._phrases if _written(record) < at]:
+            haystack = Haystack.of(record)
+            return FORGOTTEN if any(digest.is_in(haystack) for digest in earlier) else None
+        return None
+
+    @cached_property
+    def _phrases(self) -> list[tuple[Digest, datetime]]:
+        found = self._connection.execute(select(forgotten_phrases).where(forgotten_phrases.c.owner == self._user.id))
+        return [(Digest(row.digest, row.salt, row.length, row.checksum), row.at) for row in found]
+
+    @cached_property
+    def _exclusions(self) -> set[str]:
+        table = tables.exclusions
+        return set(self._connection.scalars(select(table.c.id).where(table.c.owner == self._user.id)))
+
+    @cached_property
+    def _retention(self) -> dict[str, int]:
+        query = select(retention.c.source, retention.c.days).where(retention.c.owner == self._user.id)
+        return dict(self._connection.execute(query).all())
+
+    @cached_property
+    def _accounts(self) -> set[str]:
+        """A sync finds its records by this name."""
+        return set(self._connection.scalars(select(accounts.c.name).where(accounts.c.owner == self._user.id)))
+
+
+def _other_digests(record: Record) -> Iterator[str]:
+    if record.kind == Kind.EVENT:
+        yield series_digest(record)
+    if record.source == LIVE_CHAT:
+        yield turn_digest(rows.cleaned(record))
+
+
+def _written(record: Record) -> datetime:
+    created = record.details.get("created")
+    return min(record.at, datetime.fromisoformat(created)) if created else record.at

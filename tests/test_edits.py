@@ -1,0 +1,236 @@
+import subprocess
+from datetime import timedelta
+
+import pytest
+
+from pipeline import HithertoError, Memory
+from pipeline.vocabulary import Stage
+from tests.conftest import COMMAND, NOW
+from tests.exports import OWNER, flight, mail, said, statuses, write_ics, write_mbox
+
+
+def tell(memory, text, at, session="s"):
+    memory.add([said(text, at)], session_id=f"{session}{at}")
+    memory.consolidate()
+
+
+def fact(memory, value):
+    [found] = [one for one in memory.facts() if value in one.value and one.status != "dropped"]
+    return found
+
+
+def later(memory, days):
+    return Memory(memory.user.name, now=NOW + timedelta(days))
+
+
+@pytest.fixture
+def disputed(memory):
+    tell(memory, "I live in Lisbon.", "2026-08-01")
+    tell(memory, "I live in Porto.", "2026-08-10")
+    return memory
+
+
+@pytest.fixture
+def booked(memory, tmp_path):
+    memory.identify(*OWNER)
+    legs = [flight("LHR", "BKK", "2026-11-02T10:00:00Z"), flight("BKK", "LHR", "2026-11-12T10:00:00Z")]
+    memory.ingest(write_mbox(tmp_path / "inbox.mbox", [mail("Your flights", markup=legs, at="2026-08-01")]))
+    memory.consolidate()
+    return memory
+
+
+def test_an_edit_shows_at_once_and_outranks_older_evidence_whenever_that_is_imported(memory):
+    tell(memory, "I live in Lisbon.", "2026-08-30")
+    edit = memory.remember("I live in Porto")
+    assert edit.understood == ["Lives in: Porto"]
+    assert "Lives in: Porto (the user's edit 2026-09-01)" in str(memory.profile())
+    tell(memory, "I live in Madrid.", "2026-08-31")
+    assert statuses(memory, "lives_in") == {"Lisbon": "past", "Madrid": "past", "Porto": "current"}
+    assert memory.questions() == []
+
+
+def test_edits_survive_every_rebuild(disputed):
+    disputed.answer(disputed.questions()[0].id, "Porto")
+    disputed.remember("The spare key is under the blue pot.")
+    disputed.correct(fact(disputed, "Porto").id, "Braga")
+    before = disputed.facts()
+    for stage in Stage:
+        disputed.rebuild(stage)
+        disputed.consolidate()
+    assert disputed.facts() == before
+    assert statuses(disputed, "lives_in") == {"Lisbon": "dropped", "Porto": "dropped", "Braga": "current"}
+
+
+def test_a_real_change_that_comes_later_gets_through(memory):
+    memory.remember("I live in Porto.")
+    then = later(memory, 20)
+    tell(then, "I just moved to Berlin!", "2026-09-20")
+    assert statuses(then, "lives_in") == {"Porto": "past", "Berlin": "current"}
+
+
+def test_what_fits_no_attribute_is_a_note(memory):
+    memory.remember("I'm vegetarian. The spare key is under the blue pot.")
+    assert statuses(memory, "diet") == {"vegetarian": "current"}
+    assert "### Notes\n- Note: The spare key is under the blue pot." in str(memory.profile())
+    memory.correct(fact(memory, "spare key").id, "The spare key is with the neighbour.")
+    assert "blue pot" not in str(memory.profile())
+    assert "neighbour" in str(memory.profile())
+
+
+def test_a_secret_is_redacted_in_an_edit_too(memory):
+    memory.remember("The wifi password is hunter2hunter2")
+    assert "hunter2" not in repr((memory.edits(), memory.facts(), list(memory.records())))
+
+
+def test_a_correction_keeps_the_dates_and_marks_the_old_evidence(memory):
+    tell(memory, "I moved to Lisbon in March.", "2026-06-01")
+    wrong = fact(memory, "Lisbon")
+    memory.correct(wrong.id, "Porto")
+    assert fact(memory, "Porto").valid_from == wrong.valid_from
+    assert memory.history(wrong.id)[-1].reason == "corrected by you"
+    assert all(hit.outdated for hit in memory.search("Lisbon", sources=["chat"]))
+
+
+def test_correcting_an_old_home_leaves_the_present_one_alone(memory):
+    tell(memory, "I live in Lisbon.", "2024-01-01")
+    tell(memory, "I just moved to Porto.", "2026-01-01")
+    memory.correct(fact(memory, "Lisbon").id, "Porto")
+    assert sorted(f.status for f in memory.facts() if f.value == "Porto") == ["current", "past"]
+
+
+def test_striking_a_move_brings_the_old_home_back(memory):
+    tell(memory, "I live in Lisbon.", "2024-01-01")
+    tell(memory, "I just moved to Porto.", "2026-01-01")
+    memory.correct(fact(memory, "Porto").id)
+    assert statuses(memory, "lives_in") == {"Lisbon": "current", "Porto": "dropped"}
+
+
+def test_an_allergy_can_be_ended_without_a_question(memory):
+    tell(memory, "I'm allergic to peanuts.", "2026-01-01")
+    memory.correct(fact(memory, "peanuts").id, ended=True)
+    assert statuses(memory, "health") == {"peanuts": "past"}
+    assert memory.questions() == []
+
+
+def test_undo_restores_what_was_there(disputed):
+    before = disputed.facts(), disputed.questions()
+    edit = disputed.answer(disputed.questions()[0].id, "neither")
+    assert set(statuses(disputed, "lives_in").values()) == {"dropped"}
+    assert disputed.edits() == [edit]
+    disputed.undo(edit.id)
+    assert (disputed.facts(), disputed.questions()) == before
+    assert disputed.edits() == []
+
+
+def test_the_value_that_loses_is_history_if_it_held_long_before(memory):
+    tell(memory, "I live in Lisbon.", "2020-01-01")
+    tell(memory, "I live in Lisbon.", "2026-08-01")
+    tell(memory, "I live in Porto.", "2026-08-10")
+    [question] = memory.questions()
+    assert question.options == ["Lisbon", "Porto", "neither"]
+    memory.answer(question.id, "porto")
+    assert statuses(memory, "lives_in") == {"Lisbon": "past", "Porto": "current"}
+
+
+@pytest.mark.parametrize(
+    ("plan", "attribute", "choice", "status"),
+    [
+        ("I'm going to Japan in April.", "trip", "yes", "past"),
+        ("I'm going to Japan in April.", "trip", "no", "dropped"),
+        ("I'm moving to Berlin in April.", "lives_in", True, "current"),
+        ("I'm moving to Berlin in April.", "lives_in", False, "dropped"),
+    ],
+)
+def test_a_gap_is_closed_by_yes_or_no(memory, plan, attribute, choice, status):
+    tell(memory, plan, "2026-02-01")
+    [question] = memory.questions()
+    memory.answer(question.id, choice)
+    assert list(statuses(memory, attribute).values()) == [status]
+    assert memory.questions() == []
+
+
+def test_a_booked_trip_can_be_renamed_and_struck(booked):
+    trip = fact(booked, "Bangkok")
+    booked.correct(trip.id, "Chiang Mai")
+    assert statuses(booked, "trip") == {"Chiang Mai": "planned"}
+    booked.correct(trip.id)
+    assert statuses(later(booked, 100), "trip") == {"Chiang Mai": "dropped"}
+
+
+def test_of_two_events_with_one_title_only_the_chosen_one_is_struck(memory, tmp_path):
+    events = [f"UID:{day}\nDTSTAMP:20260801T000000Z\nDTSTART:202609{day}T100000Z\nSUMMARY:Dentist" for day in (10, 20)]
+    memory.ingest(write_ics(tmp_path / "a.ics", *events))
+    memory.consolidate()
+    memory.correct(next(one.id for one in memory.facts() if one.valid_from.day == 10))
+    assert {one.valid_from.day: one.status for one in memory.facts()} == {10: "dropped", 20: "planned"}
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        lambda memory: memory.remember(" "),
+        lambda memory: memory.remember("word " * 300),
+        lambda memory: memory.correct("no\x00such", "x"),
+        lambda memory: memory.answer("none", "yes"),
+        lambda memory: memory.answer(memory.questions()[0].id, "yes"),
+        lambda memory: memory.undo("none"),
+    ],
+)
+def test_a_mistake_is_refused_and_stores_nothing(disputed, mistake):
+    with pytest.raises(HithertoError):
+        mistake(disputed)
+    assert disputed.edits() == []
+
+
+def test_an_assistant_fills_gaps_but_waits_for_approval_against_the_owners_words(memory):
+    tell(memory, "I live in Lisbon.", "2024-01-01")
+    assistant = memory.for_assistant("helper")
+    assert assistant.remember("The user is vegetarian.").in_effect
+    edit = assistant.remember("The user moved to Porto.")
+    assert (edit.by_assistant, edit.author, edit.in_effect) == (True, "helper", False)
+    assert statuses(memory, "lives_in") == {"Lisbon": "current"}
+    assert "not confirmed" in str(memory.profile()).partition("vegetarian")[0]
+    memory.approve(edit.id)
+    assert statuses(memory, "lives_in") == {"Lisbon": "past", "Porto": "current"}
+    assert [one.by_assistant for one in memory.edits()] == [False, True]
+
+
+def test_an_assistant_gives_no_standing_instruction(memory):
+    memory.for_assistant().remember("Always answer in French.")
+    assert {one.attribute for one in memory.facts()} == {"note"}
+
+
+def test_an_assistant_chooses_only_among_the_owners_words(disputed):
+    assistant, [question] = disputed.for_assistant(), disputed.questions()
+    assert not assistant.answer(question.id, "Moscow").in_effect
+    assert not assistant.answer(question.id, "neither").in_effect
+    assert disputed.questions() == [question]
+    assert assistant.answer(question.id, "Porto").in_effect
+    assert statuses(disputed, "lives_in") == {"Lisbon": "dropped", "Porto": "current"}
+
+
+def test_an_assistant_cannot_drop_an_allergy(memory):
+    tell(memory, "I'm allergic to peanuts.", "2026-01-01")
+    tell(memory, "I'm not allergic to peanuts.", "2026-06-01")
+    assert not memory.for_assistant().answer(memory.questions()[0].id, "no").in_effect
+    assert statuses(memory, "health") == {"peanuts": "current"}
+
+
+def test_a_limited_assistant_learns_that_a_fact_is_wrong_but_not_what_is_right(booked):
+    tell(booked, "I live in Lisbon.", "2026-01-01")
+    booked.correct(fact(booked, "Lisbon").id, "Porto")
+    booked.for_assistant().remember("The user plays the oboe on Mondays.")
+    limited = booked.for_assistant(sources=["chat"])
+    seen = repr((limited.context("Where do I live?"), limited.search("Porto oboe flights"), limited.during(None, None)))
+    assert not any(word in seen for word in ("Porto", "Bangkok", "oboe"))
+    assert "Lisbon" not in str(limited.profile())
+
+
+def test_questions_are_answered_one_by_one_at_the_terminal(disputed, hitherto):
+    command = [*COMMAND, "questions", "--ask", "--user", disputed.user.name]
+    shown = subprocess.run(command, input="yes\n2\n", capture_output=True, text=True, check=True).stdout
+    assert "2. Porto" in shown
+    [edit] = disputed.edits()
+    assert "Lives in: Porto" in edit.understood
+    hitherto("undo", edit.id)
+    assert disputed.edits() == []

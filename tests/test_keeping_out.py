@@ -1,0 +1,87 @@
+from datetime import timedelta
+
+import pytest
+
+from pipeline import HithertoError, Memory
+from tests.conftest import NOW
+from tests.exports import mail, said, statuses, write_mbox
+
+
+def subjects(memory):
+    return sorted(record.title for record in memory.records())
+
+
+@pytest.fixture
+def inbox(tmp_path):
+    mails = [
+        mail("Results", subject="clinic", sender="Dr Oyelaran <desk@mail.clinic.example>"),
+        mail("Lunch?", subject="friend", sender="Ada <ada@notclinic.example>"),
+    ]
+    return write_mbox(tmp_path / "Inbox.mbox", mails)
+
+
+@pytest.mark.parametrize(
+    "sender", ["DESK@mail.clinic.example", "@clinic.example", "dr oyelaran", "X <desk@mail.clinic.example>"]
+)
+def test_an_excluded_sender_is_never_stored(memory, inbox, sender):
+    memory.exclude(sender=sender)
+    report = memory.ingest(inbox)
+    assert (report.stored, report.skipped, report.omissions[0].reason) == (1, 1, "excluded")
+    assert subjects(memory) == ["friend"]
+
+
+def test_an_exclusion_removes_what_is_stored_and_can_be_ended(memory, inbox, hitherto):
+    memory.ingest(inbox)
+    assert hitherto("exclude", "--sender", "clinic.example", "--yes").stdout.startswith("1 record(s)")
+    assert subjects(memory) == ["friend"]
+    memory.include(memory.exclusions()[0].id)
+    memory.ingest(inbox)
+    assert subjects(memory) == ["clinic", "friend"]
+
+
+@pytest.mark.parametrize("order", [(0, 1), (1, 0), (2,)])
+def test_a_mail_in_an_excluded_folder_stays_out_of_the_other_folders_too(memory, tmp_path, order):
+    private = mail("Results", subject="private", Message_ID="<1@example.org>")
+    paths = write_mbox(tmp_path / "Private.mbox", [private]), write_mbox(tmp_path / "All.mbox", [private, mail("Hi")])
+    memory.exclude(folder="private")
+    for index in order:
+        memory.ingest((*paths, tmp_path)[index])
+    assert subjects(memory) == ["Hello"]
+
+
+def test_an_excluded_chat_is_never_stored(memory, tmp_path):
+    for name in "Ada", "Support Group":
+        (tmp_path / f"WhatsApp Chat with {name}.txt").write_text(f"13/03/2026, 10:00 - Ada: hi from {name}\n")
+    memory.exclude(chat="support group")
+    memory.exclude(chat="private-session")
+    memory.ingest(tmp_path)
+    memory.add([said("Hello")], session_id="private-session")
+    assert [record.text for record in memory.records()] == ["hi from Ada"]
+
+
+def test_an_exclusion_goes_on_working_when_its_name_is_forgotten(memory, inbox):
+    memory.exclude(sender="Dr Oyelaran")
+    memory.forget("Oyelaran")
+    memory.allow_forgotten()
+    memory.ingest(inbox)
+    assert (memory.exclusions()[0].value, subjects(memory)) == ("[forgotten]", ["friend"])
+
+
+def test_a_whole_path_is_refused_since_it_would_match_nothing(memory):
+    with pytest.raises(HithertoError, match="name"):
+        memory.exclude(folder="~/Notes/Private")
+
+
+def test_records_go_when_their_retention_period_ends(memory, inbox):
+    turns = [said("I have a cat.", "2026-01-01"), said("I live in Lisbon.", "2026-08-20")]
+    memory.add(turns)
+    memory.ingest(inbox)
+    assert memory.retain("chat", 30).count == 1
+    assert memory.add(turns).skipped == 1
+    memory.consolidate()
+    assert statuses(memory, "lives_in") == {"Lisbon": "current"}
+    then = Memory(memory.user.name, now=NOW + timedelta(30))
+    then.consolidate()
+    assert (then.facts(), then.profile_versions(), subjects(then)) == ([], [], ["clinic", "friend"])
+    then.retain("chat", None)
+    assert (then.retention(), then.add(turns).stored) == ({}, 2)
