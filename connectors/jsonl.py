@@ -113,8 +113,7 @@ def _validated(place: str, fields: Object) -> _Line | Rejected:
         return _Line.model_validate({name: value for name, value in fields.items() if value is not None})
     except ValidationError as error:
         problem = error.errors()[0]
-        first, *inner = problem["loc"]
-        name = f"details.{inner[0]}" if first == "details" and inner else first
+        name = ".".join(map(str, problem["loc"]))
         is_time = name in ("at", "end", "details.end", "details.created")
         hint = "; write it as 2026-03-02T09:15:00+01:00" if is_time else ""
         return Rejected(place, f"`{name}` is {'missing' if problem['type'] == 'missing' else 'not valid'}{hint}")

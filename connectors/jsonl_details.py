@@ -7,12 +7,13 @@ from typing import Annotated, Any, Literal, cast, get_args, get_origin, get_type
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, create_model
 
-from connectors.contract import Details
+from connectors.contract import Details, Statement
 from connectors.documents import MAX_DEPTH
 
 # Python reads more forms, and wider offsets, than Postgres does.
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?(Z|[+-]\d\d(:?[0-5]\d|:[0-5]\d:[0-5]\d)?)?)?")
 _WIDEST_OFFSET = timedelta(hours=16)
+_STATED = {"attribute", "value", "stance", "quote"}  # by every statement of an edit
 
 
 def storable_time(moment: datetime) -> datetime:
@@ -49,8 +50,9 @@ def _as_model(hint: Any) -> Any:
         return list.__class_getitem__(_as_model(get_args(hint)[0]))
     if not is_typeddict(hint):
         return hint
+    required = _STATED if hint is Statement else hint.__required_keys__
     fields: dict[str, Any] = {
-        name: (_NARROWER.get(name) or _as_model(inner), ... if name in hint.__required_keys__ else None)
+        name: (_NARROWER.get(name) or _as_model(inner), ... if name in required else None)
         for name, inner in get_type_hints(hint).items()
     }
     return create_model(hint.__name__, __config__=ConfigDict(strict=True), **fields)

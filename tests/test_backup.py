@@ -2,6 +2,7 @@ import gzip
 import json
 import stat
 import uuid
+from pathlib import Path
 
 import pytest
 from sqlalchemy import insert, select
@@ -119,6 +120,17 @@ def test_what_was_forgotten_or_excluded_since_stays_out(memory, tmp_path):
     assert len(memory.exclusions()) == 1 and memory.add([said("Zorblatt called.")]).stored == 0
 
 
+def test_a_file_in_the_first_format_is_still_read(memory, tmp_path):
+    """That file stands for the backups that people already have, so it must never be changed."""
+    (file := tmp_path / "file").write_bytes(
+        gzip.compress(Path(__file__).with_name("backup_format_1.jsonl").read_bytes())
+    )
+    assert memory.restore(file).accounts == ["sam@example.com"]
+    [record] = memory.records()
+    assert (record.text, record.by_owner, memory.identify()) == ("I live in Leeds.", True, ["sam"])
+    assert {len(found) for found in saved_rows(memory).values()} == {1}
+
+
 def rewritten(change):
     return lambda packed: gzip.compress(b"".join(change(gzip.decompress(packed).splitlines(keepends=True))))
 
@@ -133,6 +145,7 @@ def with_header(**fields):
         (lambda packed: b"", "not a Hitherto backup"),
         (lambda packed: gzip.compress(b'{"at": "2026-01-01", "text": "Hi"}'), "not a Hitherto backup"),
         (lambda packed: packed[: len(packed) // 2], "cut off"),
+        (gzip.decompress, "has been unpacked"),
         (lambda packed: packed[:-1], "cut off"),
         (lambda packed: packed[:-8] + bytes([packed[-8] ^ 1]) + packed[-7:], "not those that were written"),
         (lambda packed: packed[:3000] + bytes(50) + packed[3050:], "damaged"),

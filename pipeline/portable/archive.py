@@ -16,6 +16,7 @@ from pipeline.errors import HithertoError
 from pipeline.portable.sections import FORMAT, SAVED, Entry, Header
 
 _GZIP = b"\x1f\x8b"
+_UNPACKED = b'{"hitherto_backup"'
 _COMPRESSION = 3  # higher levels take several times as long, and vectors do not shrink
 
 
@@ -31,17 +32,19 @@ class Archive:
     def __init__(self, stream: IO[bytes], name: str) -> None:
         self._name, self._line_number = name, 0
         stream.seek(0)
-        is_gzip = stream.read(len(_GZIP)) == _GZIP
+        opening = stream.read(len(_UNPACKED))
+        if opening == _UNPACKED:
+            raise HithertoError(f"The backup {name} has been unpacked. Compress it with gzip again.")
         stream.seek(0)
         self._packed = gzip.GzipFile("", "rb", fileobj=stream)
         with self._naming_damage():
-            fields = (parse_line(self._line()) if is_gzip else None) or {}
+            fields = (parse_line(self._line()) if opening.startswith(_GZIP) else None) or {}
             if not isinstance(written_in := fields.get("hitherto_backup"), int):
                 raise HithertoError(f"{name} is not a Hitherto backup. For an export, use `hitherto ingest`.")
             if written_in > FORMAT:
                 raise HithertoError(f"A newer Hitherto wrote {name}, in format {written_in}. Upgrade Hitherto.")
             self.header = Header.model_validate_json(json.dumps(fields))
-        if list(self.header.counts) != [table.name for table in SAVED]:
+        if self.header.counts.keys() != {table.name for table in SAVED}:
             raise self.damaged("its sections are not those of its format")
 
     def entries(self) -> Iterator[tuple[Table, Entry]]:

@@ -154,7 +154,7 @@ class _Loader:
         copy_rows(self._connection, vectors, ("owner", "digest", "edition", "embedding"), found)
 
     def _load_rows(self, table: Table, batch: list[Entry]) -> None:
-        found = [entry.model_dump() | {"owner": self._user.id} for entry in batch]
+        found: list[dict[str, Any]] = [entry.model_dump() | {"owner": self._user.id} for entry in batch]
         if table in (tables.profiles, tables.llm_answers) and self.kept_out:
             return  # any of them may tell of a record that was kept out
         if table is tables.exclusions:
