@@ -144,13 +144,17 @@ class _Tools:
         self, call: Context, since: Day, until: Day, limit: Annotated[int, Field(ge=1, le=100)] = 30
     ) -> str:
         """List the mails, messages and events of some days, oldest first, whatever they are about: "what did I do last
-        weekend?", "what is on next week?". Give the same date twice for one day. For a topic within a period, use
-        `search_by_topic`.
+        weekend?", "what is on next week?". Give the same date twice for one day. Of too many, events and the user's own
+        words are kept first. For a topic within a period, use `search_by_topic`.
         """
         _check_period(since, until)
         with self._access(call) as memory:
             hits = memory.during(since, until, limit)
-            more = "\n\nThere may be more. Ask for a shorter period, or raise the limit." if len(hits) == limit else ""
+            more = (
+                "\n\nThere may be more than these. Shorten the period, or raise the limit."
+                if len(hits) == limit
+                else ""
+            )
             return _quoted(hits, self._access.timezone) + more
 
     def profile(self, call: Context, max_tokens: Budget = 1000) -> str:

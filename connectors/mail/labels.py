@@ -9,14 +9,14 @@ from connectors.filing import distinct
 from connectors.mail.folders import from_imap, is_mailbox, is_nameless, steps
 
 _SUFFIXES = re.compile(r"(?:\.(?:mbox|mbx|sbd|gz|xz|bz2))+$", re.IGNORECASE)
-_MAX_HEADER = 100_000  # csv refuses a field that is much longer
+_MAX_HEADER, _MAX_LABEL = 20_000, 250  # longer than any of Gmail's
 
 
 @lru_cache(maxsize=1024)
 def names_in_header(header: str) -> tuple[str, ...]:
     """Takeout quotes a label that holds a comma."""
     line = " ".join(header[:_MAX_HEADER].replace("\x00", "").split())
-    return distinct(name.strip() for row in csv.reader([line], skipinitialspace=True) for name in row)
+    return distinct(name.strip()[:_MAX_LABEL] for row in csv.reader([line], skipinitialspace=True) for name in row)
 
 
 def names_of_mailbox(path: str) -> tuple[str, ...]:

@@ -60,7 +60,8 @@ def read_mail(
     if role in _LEFT_OUT:
         yield Skipped(place, _LEFT_OUT[role])
         return
-    names = distinct(names_in_header(headers.first("x-gmail-labels")) + filing.names)
+    labels = headers.first("x-gmail-labels") if headers.added_on_export("x-gmail-labels") else ""
+    names = distinct(names_in_header(labels) + filing.names)
     if transcript := chats.transcript(mail, headers):
         yield from also_under(names, chats.read_transcript(transcript, headers, place))
         return

@@ -1,5 +1,6 @@
 """The command that assistants start."""
 
+import gc
 from typing import Annotated
 
 import typer
@@ -18,6 +19,7 @@ def mcp(
     user: User = None,
 ) -> None:
     """Serve your memory to an assistant: MCP on standard input and output."""
+    gc.set_threshold(50_000)  # collecting during the imports takes a tenth of the start
     from pipeline.mcp import serve
 
     serve(user, sources=source or None, without_health=without_health)

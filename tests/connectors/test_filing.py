@@ -10,7 +10,7 @@ from connectors.calendar import ics
 from connectors.contract import Kind
 from connectors.mail import eml, emlx, mbox
 from pipeline.ingest.rows import fingerprint
-from tests.connectors.mails import WORDS, as_emlx, mail, mailbox, multipart, write
+from tests.connectors.mails import RECEIVED, WORDS, as_emlx, mail, mailbox, multipart, write
 from tests.connectors.reading import read_content, read_path, records, tarred, zipped
 from tests.connectors.test_mail_chats import talk
 from tests.connectors.test_mail_invitations import START, calendar
@@ -34,6 +34,10 @@ def filings(items):
 )
 def test_takeouts_labels(header, expected):
     assert filings(read_content(eml, mail(X_Gmail_Labels=header))) == [expected]
+
+
+def test_a_sender_cannot_label_a_mail():
+    assert filings(read_content(eml, mail(Received=RECEIVED, X_Gmail_Labels="Health"))) == [()]
 
 
 @pytest.mark.parametrize(

@@ -55,3 +55,19 @@ def test_a_live_calendar_overrules_its_export(memory, tmp_path):
         cancel(fake, "choir", "2026-10-20T19:00:00+02:00")
         Memory(memory.user.name, now=NOW + timedelta(hours=1)).sync(wait=5)
         assert titles(memory) == ["Choir", "Lunch; then, coffee", "Porto"]
+
+
+def test_an_excluded_label_keeps_mail_out_whenever_it_is_given(memory):
+    memory.exclude(label="arzte")
+    with FakeGmail() as fake:
+        doctors = fake.label("Health/Ärzte")
+        fake.add(mail("early"), ["INBOX", doctors])
+        late = fake.add(mail("late"))
+        fake.add(mail("kept"), [fake.label("Health")])
+        memory.connect("gmail", **fake.answers)
+        memory.sync(wait=5)
+        assert titles(memory) == ["kept", "late"]
+
+        fake.relabel(late, add=[doctors])
+        memory.sync(wait=5)
+        assert titles(memory) == ["kept"]
