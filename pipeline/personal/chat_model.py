@@ -136,4 +136,5 @@ def _has_bfloat16(device: Device) -> bool:
     """In hardware. Emulated, it is slower than float32."""
     if device == Device.CUDA:
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return device == Device.CPU and bool(getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16"))
+    can_tell = device == Device.CPU and hasattr(torch.cpu, "get_capabilities")  # older releases of torch cannot
+    return can_tell and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
