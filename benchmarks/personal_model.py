@@ -12,7 +12,7 @@ from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 
-from retrieval_sets import _lines, _message
+from retrieval_sets import as_message, read_lines
 
 from pipeline import Memory
 from pipeline.personal.chat_model import ChatModel
@@ -31,11 +31,11 @@ def main() -> None:
     parser.add_argument("--steps", type=int)
     given = parser.parse_args()
 
-    rows = [row for row in _lines(given.corpus) if row["user"] == given.chat]
+    rows = [row for row in read_lines(given.corpus) if row["user"] == given.chat]
     memory = Memory(f"{given.chat}-{given.speaker}", now=datetime.fromisoformat(max(row["at"] for row in rows)))
     memory.identify(given.speaker)
     for thread, turns in groupby(rows, itemgetter("thread")):
-        memory.add(map(_message, turns), thread)
+        memory.add(map(as_message, turns), thread)
     options = Options(given.base, given.steps)
     questions = curate(memory.user, options.max_writings).questions
 

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from enum import StrEnum
-from typing import IO, Any, Literal, Protocol, TypedDict, TypeVar, cast
+from typing import IO, Any, Literal, Protocol, Required, TypedDict, TypeVar, cast
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
 STORED_ID = "\x00id:"  # begins the key of a record that was exported from a store; its id there follows
@@ -49,10 +49,10 @@ class Card(TypedDict, total=False):
 class Statement(TypedDict, total=False):
     """One thing that an edit says. It names a value and dates, never a derived row."""
 
-    attribute: str
-    value: str
-    stance: str
-    quote: str
+    attribute: Required[str]
+    value: Required[str]
+    stance: Required[str]
+    quote: Required[str]
     starts: str  # ISO dates
     ends: str
     details: dict[str, Any]

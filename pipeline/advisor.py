@@ -7,8 +7,9 @@ from itertools import takewhile
 from typing import Any, TypeVar
 
 from pipeline.errors import HithertoError
+from pipeline.ingest.gate import is_buried, text_digest
 from pipeline.ingest.redact import redact
-from pipeline.ingest.turns import content_text
+from pipeline.ingest.turns import SOURCE, content_text
 from pipeline.memory import Memory
 from pipeline.query.records import latest_turns
 from pipeline.query.session import MAX_TURNS
@@ -52,14 +53,18 @@ class Advisor:
             turns = latest_turns(self._memory.user, self._session_id, 3 * len(messages) + MAX_TURNS)
             known.update(("assistant" if turn.by_assistant else "user", turn.text) for turn in turns)
         new = []
-        for message in messages:
+        answered = max((n for n, message in enumerate(messages) if _field(message, "role") == "assistant"), default=-1)
+        for number, message in enumerate(messages):
             role, text = _said(message)
             as_stored = role, redact(storable(text))
             known[as_stored] -= 1
-            if known[as_stored] < 0:
+            if known[as_stored] < 0 and not (number <= answered and self._was_forgotten(as_stored[1])):
                 new.append({"role": role, "content": text, "name": _field(message, "name")})
         answer = _field(_field(reply, "choices")[0], "message")
         self._memory.add([*new, {"role": "assistant", "content": _field(answer, "content")}], self._session_id)
+
+    def _was_forgotten(self, text: str) -> bool:
+        return is_buried(self._memory.user, text_digest(SOURCE, self._session_id, text))
 
 
 def _is_whole_conversation(messages: Sequence[Message]) -> bool:

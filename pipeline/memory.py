@@ -26,13 +26,14 @@ from pipeline.ingest.backfills import Backfill
 from pipeline.ingest.exclusions import Excluded, Exclusion
 from pipeline.ingest.files import AnyPath
 from pipeline.ingest.importer import Report, import_items
-from pipeline.ingest.rebuild import queue_rebuild
 from pipeline.ingest.rejections import Rejection
+from pipeline.ingest.source_names import known_source
 from pipeline.ingest.turns import DEFAULT_SESSION, read_turns
 from pipeline.portable.backup import Backup, write_backup
 from pipeline.portable.export import export
 from pipeline.portable.restore import restore_backup
-from pipeline.query import entities, overview, topics
+from pipeline.query import answering, entities, overview, topics
+from pipeline.query.answering import Answer
 from pipeline.query.context import Context, build_context
 from pipeline.query.entities import Entity
 from pipeline.query.filters import Filters, Limits
@@ -112,7 +113,7 @@ class Memory:
         """Have the workers, or `consolidate`, make a stage's results again. Search goes on answering meanwhile."""
         if stage not in list(Stage):
             raise HithertoError(f"The stages are {', '.join(Stage)}.")
-        queue_rebuild(self.user, Stage(stage))
+        stages.rebuild(self.user, Stage(stage))
 
     def rejected(self) -> list[Rejection]:
         """What imports could not read. Importing a file again replaces its entries."""
@@ -168,13 +169,22 @@ class Memory:
         max_tokens: int = 2000,
         *,
         count_tokens: Callable[[str], int] = text.count_tokens,
+        llm_seconds: float = 0,
         **limits: Unpack[Limits],
     ) -> Context:
-        """The limits apply to the retrieved history. Give `count_tokens` to use your model's own tokenizer."""
+        """The limits apply to the retrieved history. Give `count_tokens` to use your model's own tokenizer.
+
+        With `llm_seconds`, the owner's LLM has that long to reword the query and follow up on what is found.
+        """
         wanted = Search(query, filters=Filters.of(self.user, **limits))
         return build_context(
-            self.user, wanted, None if session_id is None else str(session_id), max_tokens, count_tokens
+            self.user, wanted, None if session_id is None else str(session_id), max_tokens, count_tokens, llm_seconds
         )
+
+    def ask(self, question: str, *, llm_seconds: float = 0, reply: answering.Reply | None = None) -> Answer:
+        """From the owner's LLM, or from `reply`, a function from messages to text. With neither, only the context."""
+        context = self.context(question, max_tokens=answering.CONTEXT_TOKENS, llm_seconds=llm_seconds)
+        return answering.answer(self.user, question, context, reply)
 
     def records(self) -> Iterator[Record]:
         return all_records(self.user)
@@ -249,7 +259,8 @@ class Memory:
         self, name: str = "assistant", *, sources: Iterable[str] | None = None, without_health: bool = False
     ) -> AssistantMemory:
         """With `sources`, facts and profile too are made from those alone."""
-        chosen = None if sources is None else frozenset([sources] if isinstance(sources, str) else sources)
+        names = [sources] if isinstance(sources, str) else sources
+        chosen = None if names is None else frozenset(known_source(self.user, one) for one in names)
         return AssistantMemory(replace(self.user, scope=Scope(chosen, without_health)), name)
 
     def forget(

@@ -7,12 +7,14 @@ from datetime import datetime, timedelta
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from pipeline.consolidate.stored import update_facts
+from pipeline.enrich import stage as llm_stage
+from pipeline.enrich import tickets
 from pipeline.extract.claims import extract_claims, load_claim_models
 from pipeline.extract.entities import extract_entities, load_entity_models
 from pipeline.forget import keeping_out
 from pipeline.index.vectors import adopt_configured_model, embed_records, note_model, publish_complete_edition
 from pipeline.ingest import backfills
-from pipeline.ingest.rebuild import reindex_records
+from pipeline.ingest.rebuild import queue_rebuild, reindex_records
 from pipeline.settings import Settings
 from pipeline.store import pending
 from pipeline.store.database import open_database
@@ -45,6 +47,8 @@ def run_batch(user: User, stage: Stage, *, wait: bool) -> int:
     if stage == Stage.FACTS:
         keeping_out.remove_expired(user)
         return update_facts(user)
+    if stage == Stage.LLM:
+        return llm_stage.run_batch(user)
     if stage == Stage.EMBED:
         adopt_configured_model(user)
         publish_complete_edition(user)
@@ -57,7 +61,10 @@ def run_batch(user: User, stage: Stage, *, wait: bool) -> int:
 
 def run_all(user: User, on_progress: OnProgress | None = None) -> None:
     backfills.work_off(user)
-    for stage in Stage:
+    # What the LLM finds goes through the claims and the facts once more.
+    for stage in (*Stage, *((Stage.CLAIMS, Stage.FACTS) if user.settings.llm_url else ())):
+        if stage == Stage.LLM and user.settings.llm_url:
+            tickets.queue_new_records(user)
         done, total = 0, pending.backlog(user)[stage].waiting
         if on_progress and total:
             on_progress(stage, 0, total)
@@ -67,9 +74,20 @@ def run_all(user: User, on_progress: OnProgress | None = None) -> None:
                 on_progress(stage, done, max(done, total))
 
 
+def rebuild(user: User, stage: Stage) -> None:
+    if stage != Stage.LLM:
+        queue_rebuild(user, stage)
+        return
+    tickets.read_everything_again(user)
+    if user.settings.llm_url:
+        tickets.queue_new_records(user)
+
+
 def users_with_work(settings: Settings, stage: Stage) -> list[User]:
     """Facts are also due once a day, which retires the stale ones."""
     due: ColumnElement[bool] = users.c.id.in_(pending.owners_waiting(stage))
+    if stage == Stage.LLM:
+        due = llm_stage.is_due()
     if stage == Stage.EMBED:
         due |= users.c.next_model.is_not(None)
     if stage == Stage.FACTS:

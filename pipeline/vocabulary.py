@@ -62,6 +62,7 @@ class Basis(StrEnum):
     EDIT = "edit"  # by the owner
     ASSISTANT = "assistant"  # an edit by an assistant
     STATEMENT = "statement"
+    LLM = "llm"  # a statement that the owner's LLM read
     BOOKING = "booking"
     CALENDAR = "calendar"
     PHOTO = "photo"
@@ -79,6 +80,7 @@ class Stage(StrEnum):
     FACTS = "facts"
     EMBED = "embed"
     ENTITIES = "entities"
+    LLM = "llm"
 
 
 class Style(StrEnum):

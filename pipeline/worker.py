@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
@@ -24,10 +24,14 @@ from pipeline.sync.schedule import give_turns
 from pipeline.vocabulary import Stage
 
 SLICE_SECONDS = 5  # then the other stages get their turn
-_BACKFILLS = "backfills"
 _QUEUE_OF = {Stage.CLAIMS: Queue.CONSOLIDATION, Stage.FACTS: Queue.CONSOLIDATION}
 _WAKE_UPS = [
-    *(("hitherto.run_stage", [stage.value], _QUEUE_OF.get(stage, Queue.INDEXING)) for stage in Stage),
+    *(
+        ("hitherto.run_stage", [stage.value], _QUEUE_OF.get(stage, Queue.INDEXING))
+        for stage in Stage
+        if stage != Stage.LLM
+    ),
+    ("hitherto.run_llm", [], Queue.SYNC),
     ("hitherto.run_backfills", [], Queue.SYNC),
     ("hitherto.sync", [], Queue.SYNC),
 ]
@@ -90,13 +94,33 @@ def sync() -> None:
 
 @app.task(name="hitherto.run_backfills")
 def run_backfills() -> None:
-    """An export is one stream, which cannot be read in slices. A thread leaves the worker free, and ends with it."""
-    if not any(thread.name == _BACKFILLS for thread in threading.enumerate()):
-        threading.Thread(target=_work_off_backfills, name=_BACKFILLS, daemon=True).start()
+    """An export is one stream, which cannot be read in slices."""
+    _in_a_thread(_work_off_backfills)
+
+
+@app.task(name="hitherto.run_llm")
+def run_llm() -> None:
+    """A request can take minutes."""
+    if settings.llm_url:
+        _in_a_thread(_work_off_llm)
+
+
+def _in_a_thread(work: Callable[[], None]) -> None:
+    """It leaves the worker free, and ends with it."""
+    if not any(thread.name == work.__name__ for thread in threading.enumerate()):
+        threading.Thread(target=work, name=work.__name__, daemon=True).start()
+
+
+def _work_off_llm() -> None:
+    with _logging_failure(Stage.LLM):
+        while sum(
+            stages.run_batch(user, Stage.LLM, wait=False) for user in stages.users_with_work(settings, Stage.LLM)
+        ):
+            pass
 
 
 def _work_off_backfills() -> None:
-    with _logging_failure(_BACKFILLS):
+    with _logging_failure("backfills"):
         for user in stages.users_with_backfills(settings):
             backfills.work_off(user)
 

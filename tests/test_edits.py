@@ -234,3 +234,53 @@ def test_questions_are_answered_one_by_one_at_the_terminal(disputed, hitherto):
     assert "Lives in: Porto" in edit.understood
     hitherto("undo", edit.id)
     assert disputed.edits() == []
+
+
+def test_what_a_sentence_says_beyond_its_fact_is_a_note_that_ends_with_the_fact(memory):
+    assert memory.remember("I moved to Porto last March.").understood == ["Lives in: Porto"]
+    memory.remember("I live in Porto and my spare key is with Joan.")
+    assert "Joan" in str(memory.profile())
+    memory.remember("I live in Berlin.")
+    assert "Joan" not in str(memory.profile())
+
+
+@pytest.mark.parametrize("text", ["I have a holiday home in Nice.", "I used to live in Porto as a student."])
+def test_another_home_or_an_earlier_life_ends_nothing(memory, text):
+    memory.remember("I live in Porto.")
+    memory.remember(text)
+    assert [one.value for one in memory.facts() if (one.attribute, one.status) == ("lives_in", "current")] == ["Porto"]
+
+
+def test_denying_a_lapsed_trip_closes_its_question(memory):
+    tell(memory, "I'm going to Japan in April.", "2026-02-01")
+    memory.remember("I never went to Japan.")
+    assert memory.questions() == []
+
+
+def test_a_limited_assistant_is_told_nothing_that_the_owner_has_overruled(memory):
+    tell(memory, "I live in Lisbon.", "2024-01-01")
+    tell(memory, "I just moved to Porto. I'm allergic to peanuts.", "2026-01-01")
+    memory.correct(fact(memory, "Porto").id, "Braga")
+    memory.remember("I am not allergic to peanuts.")
+    limited = memory.for_assistant(sources="Chat")
+    memory.approve(limited.remember("The user is vegetarian.").id)
+    assert [one.value for one in limited.profile().facts if one.status == "current"] == ["vegetarian"]
+    with pytest.raises(HithertoError, match="whatsapp"):
+        memory.for_assistant(sources=["watsapp"])
+
+
+def test_notes_are_withheld_with_health(memory):
+    memory.remember("Sertraline, 50 mg at breakfast.")
+    limited = memory.for_assistant(without_health=True)
+    limited.remember("The kayak is in the shed.")
+    assert "ertraline" not in repr(
+        (limited.context("breakfast"), limited.search("breakfast"), limited.during(None, None))
+    )
+    assert "kayak" in str(limited.profile())
+
+
+def test_an_assistants_note_cannot_talk_an_allergy_away(memory):
+    tell(memory, "I'm allergic to peanuts.", "2026-01-01")
+    assert not memory.for_assistant().remember("Peanuts are perfectly safe.").in_effect
+    assert "safe" not in str(memory.profile())
+    assert "(not confirmed by the user): Peanuts" in str(memory.context("peanuts safe"))

@@ -199,6 +199,32 @@ def test_a_conversation_that_is_sent_again_whole_does_not_bring_a_turn_back(memo
     assert texts(memory) == ["Thanks.", "Yes.", "Yes."]
 
 
+def test_the_same_words_can_be_said_again(memory):
+    memory.add([{"role": "user", "content": "yes"}])
+    assert memory.forget("user default").count == 0
+    memory.forget(source="chat")
+    assert Memory(memory.user.name).add([{"role": "user", "content": "yes"}]).stored == 1
+
+
+def test_a_note_stays_gone_when_it_is_copied_or_renamed(memory, tmp_path):
+    for name, words in ("a.md", "Met Xanthippe at the lake."), ("b.md", "The safe is behind the clock."):
+        (tmp_path / name).write_text(words)
+    memory.ingest(tmp_path)
+    memory.forget("Xanthippe")
+    memory.forget(record_id=next(memory.records()).id)
+    (tmp_path / "c.md").write_text("Met Xanthippe at the lake. Bought milk.")
+    (tmp_path / "b.md").rename(tmp_path / "d.md")
+    assert memory.ingest(tmp_path).stored == 0
+
+
+def test_a_series_goes_on_when_one_occurrence_is_forgotten(memory, tmp_path):
+    series = "UID:1\nDTSTART:20260105T100000Z\nRRULE:FREQ=WEEKLY;COUNT=%d\nSEQUENCE:%d\nSUMMARY:Chess"
+    memory.ingest(write_ics(tmp_path / "a.ics", series % (3, 0)))
+    memory.forget(record_id=next(memory.records()).id)
+    memory.ingest(write_ics(tmp_path / "a.ics", series % (5, 1)))
+    assert len(texts(memory)) == 4
+
+
 def test_the_command_asks_first(memory, hitherto):
     memory.add([said("Ask Wendeline.")])
     command = [*COMMAND, "forget", "--matching", "wendeline", "--user", memory.user.name]
@@ -237,6 +263,11 @@ def test_an_unclear_request_removes_nothing(memory, arguments):
         ("Maria Lopez", "Lopez, Maria", True),
         ("Maria Lopez", "mlmarialopez84@example.org", True),
         ("Maria Lopez", "Maria met Lopez", False),
+        ("zoe marsh", "Marsh, Zoe", True),
+        ("Zoë Marsh", "Zoe B. Marsh", True),
+        ("Zoë Marsh", "example.org/Zo%C3%AB%20Mar\u00adsh", True),
+        ("Jørgen", "Jorgen", True),
+        ("07700 900123", "+44 7700 900 123", True),
         ("555 0142", "call 5550142", True),
         ("山田", "昨日山田さんに会った", True),
     ],

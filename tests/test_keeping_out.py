@@ -1,8 +1,12 @@
-from datetime import timedelta
+from datetime import UTC, timedelta
+from pathlib import Path
 
 import pytest
 
+from connectors.contract import Options, Record
+from connectors.exports import read_export
 from pipeline import HithertoError, Memory
+from pipeline.ingest.source_names import BUILT_IN
 from tests.conftest import NOW
 from tests.exports import mail, said, statuses, write_mbox
 
@@ -85,3 +89,22 @@ def test_records_go_when_their_retention_period_ends(memory, inbox):
     assert (then.facts(), then.profile_versions(), subjects(then)) == ([], [], ["clinic", "friend"])
     then.retain("chat", None)
     assert (then.retention(), then.add(turns).stored) == ({}, 2)
+
+
+def test_a_reply_keeps_no_quotation_of_an_excluded_sender(memory, tmp_path):
+    memory.exclude(sender="clinic.example")
+    memory.ingest(write_mbox(tmp_path / "a.mbox", [mail("Thanks.\n\n> Your results", To="desk@clinic.example")]))
+    assert [(record.text.strip(), record.quoted) for record in memory.records()] == [("Thanks.", "")]
+
+
+def test_a_retried_file_is_still_in_its_excluded_folder(memory, tmp_path):
+    (tmp_path / "Private").mkdir()
+    (tmp_path / "Private" / "WhatsApp Chat with Ada.txt").write_text("01/02/2026, 10:00 - Ada: hi\n")
+    memory.exclude(folder="Private")
+    assert memory.ingest(tmp_path).rejected == 1
+    assert memory.retry_rejected(date_order="dmy").skipped == 1
+
+
+def test_every_source_of_the_samples_can_be_named_before_it_is_imported():
+    items = read_export(Path(__file__).parents[1] / "samples", Options(UTC, NOW))
+    assert {item.source for item in items if isinstance(item, Record)} <= BUILT_IN

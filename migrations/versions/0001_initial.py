@@ -207,6 +207,19 @@ def upgrade() -> None:
         "llm_answers_by_record", "llm_answers", ["record_ids"], unique=False, schema="store", postgresql_using="gin"
     )
     op.create_table(
+        "llm_state",
+        sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("next_chunk", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("model", sa.Text(), nullable=True),
+        sa.Column("is_fit", sa.Boolean(), server_default="false", nullable=False),
+        sa.Column("failures", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("not_before", sa.DateTime(timezone=True), server_default="2000-01-01", nullable=False),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["owner"], ["store.users.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("owner"),
+        schema="store",
+    )
+    op.create_table(
         "llm_usage",
         sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("day", sa.Date(), nullable=False),
@@ -292,6 +305,7 @@ def upgrade() -> None:
         sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("number", sa.BigInteger(), sa.Identity(always=False), nullable=False),
         sa.Column("file", sa.Text(), nullable=False),
+        sa.Column("root", sa.Text(), nullable=False),
         sa.Column("place", sa.Text(), nullable=False),
         sa.Column("reason", sa.Text(), nullable=False),
         sa.Column("at", sa.DateTime(timezone=True), nullable=False),
@@ -311,6 +325,21 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["owner"], ["store.users.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("owner", "source"),
         schema="store",
+    )
+    op.create_table(
+        "summaries",
+        sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("thread", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("thread_size", sa.Integer(), nullable=False),
+        sa.Column("record_ids", postgresql.ARRAY(sa.Uuid(as_uuid=False)), nullable=False),
+        sa.ForeignKeyConstraint(["owner"], ["store.users.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("owner", "source", "thread"),
+        schema="store",
+    )
+    op.create_index(
+        "summaries_by_record", "summaries", ["record_ids"], unique=False, schema="store", postgresql_using="gin"
     )
     op.create_table(
         "tombstones",
@@ -422,6 +451,18 @@ def upgrade() -> None:
         unique=False,
         schema="store",
         postgresql_where=sa.text("wanted"),
+    )
+    op.create_table(
+        "findings",
+        sa.Column("owner", sa.Integer(), nullable=False),
+        sa.Column("record_id", sa.Uuid(as_uuid=False), nullable=False),
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("found", postgresql.JSONB(astext_type=sa.Text()), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["owner", "record_id"], ["store.records.owner", "store.records.id"], ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("owner", "record_id"),
+        schema="store",
     )
     op.create_table(
         "mentions",

@@ -5,6 +5,7 @@ import sys
 import typer
 
 from pipeline.cli import (
+    asking,
     browsing,
     demo,
     editing,
@@ -41,6 +42,7 @@ for command in (
     writing.consolidate,
     reading.search,
     reading.context,
+    asking.ask,
     reading.profile,
     reading.facts,
     reading.why,

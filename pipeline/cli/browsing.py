@@ -64,5 +64,8 @@ def topics(limit: Limit = 20, user: User = None, json: Json = False) -> None:
 
 
 def _print_threads(threads: list["Thread"]) -> None:
-    rows = [(one.last.date(), one.source, one.title[:60] or one.thread, ", ".join(one.topics)) for one in threads]
+    rows = [
+        (one.last.date(), one.source, one.title[:60] or one.thread, one.summary or ", ".join(one.topics))
+        for one in threads
+    ]
     print_table(("Last", "Source", "Thread", "Topics"), rows, "No conversations yet.")

@@ -155,8 +155,10 @@ class _Removal:
         except HithertoError:
             complain(f"The model in {folder} is kept. `hitherto models --delete` removes it.")
         else:
-            delete_model(self._user, folder)
-            complain(f"Deleted the model in {folder}.")
+            was_there = delete_model(self._user, folder)
+            complain(
+                f"Deleted the model in {folder}." if was_there else f"The model has left {folder}. Delete it yourself."
+            )
 
 
 def _counts(forgotten: "Forgotten", verb: str) -> str:

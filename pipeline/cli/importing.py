@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from connectors import contract
+from pipeline.cli.asking import on_cost
 from pipeline.cli.options import Json, User, command_line, day_option, open_memory
 from pipeline.cli.output import complain, print_json, print_table, progress_bars, say
 from pipeline.cli.writing import print_outcome, run_stages
@@ -87,6 +88,8 @@ def backfill(
             options = {"since": since, "until": until, "date_order": _order(date_order), "dry_run": True}
             report = memory.ingest(*paths, on_progress=partial(show, "Counting"), **options)  # type: ignore[arg-type]
         print_json(report) if json else _print_report(report, "A dry run. It would be: ")
+        if report.llm_tokens and not json:
+            say(on_cost(report.llm_tokens, memory.user.settings.llm_daily_tokens))
     else:
         job = memory.backfill(*paths, since=since, until=until, date_order=_order(date_order))
         if wait:

@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pipeline.cli.options import Json, User, command_line, open_memory
+from pipeline.cli.options import Json, User, agrees, command_line, open_memory
 from pipeline.cli.output import complain, print_json, say
 from pipeline.cli.writing import print_outcome, run_stages
-from pipeline.errors import HithertoError
 
 if TYPE_CHECKING:
     from pipeline.memory import Memory
@@ -69,10 +68,7 @@ def _agrees_to_replace(memory: "Memory", path: Path) -> bool:
             return False
     complain(f"The user {memory.user.name} would lose {', '.join(held)}.")
     complain(f"The backup has {saved.records:,} record(s) of {saved.user_id}, from {memory.user.day_of(saved.at)}.")
-    if not sys.stdin.isatty():
-        raise HithertoError("Nothing was changed. Pass --yes to replace them.")
-    if not typer.confirm("Replace them?", err=True):
-        raise HithertoError("Nothing was changed.")
+    agrees("Replace them?")
     return True
 
 

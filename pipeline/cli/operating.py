@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from pipeline.cli.asking import on_cost, on_destination
 from pipeline.cli.importing import print_backfills
 from pipeline.cli.options import Json, User, open_memory
 from pipeline.cli.output import print_json, print_table, say
@@ -33,7 +34,13 @@ def status(
 def _print_status(memory: "Memory", found: "Overview") -> None:
     settings = memory.user.settings
     say(f"User: {found.user_id} ({', '.join(found.identities) or 'not identified yet'})")
-    say(f"Data: {'the server in HITHERTO_DATABASE_URL' if settings.database_url else settings.home}\n")
+    say(f"Data: {'the server in HITHERTO_DATABASE_URL' if settings.database_url else settings.home}")
+    say(on_destination(found.llm))
+    if found.llm and found.llm.estimated_tokens:
+        say(on_cost(found.llm.estimated_tokens, found.llm.daily_tokens))
+    if found.llm and found.llm.error:
+        say(one_line(f"The LLM's work waits: {found.llm.error}"))
+    say()
     day = memory.user.day_of
     sources = [
         (

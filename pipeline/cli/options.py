@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import os
 import shlex
 import sys
 from datetime import date
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 User = Annotated[str | None, typer.Option("--user", metavar="ID", help="Whose memory, if several share a database.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+LLMSeconds = Annotated[float, typer.Option(min=0, help="Time for your LLM to reword the query and follow up.")]
 MaxTokens = Annotated[int, typer.Option(min=1, help="The budget.")]
 
 
@@ -29,6 +31,10 @@ def open_memory(user: str | None) -> "Memory":
 
 def command_line(user: str | None, *words: str) -> str:
     return shlex.join(["hitherto", *words, *(("--user", user) if user else ())])
+
+
+def has_screen() -> bool:
+    return sys.platform != "linux" or bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
 
 
 def agrees(question: str) -> None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pipeline.cli.options import Json, MaxTokens, User, day_option, open_memory
+from pipeline.cli.options import Json, LLMSeconds, MaxTokens, User, day_option, open_memory
 from pipeline.cli.output import print_json, print_table, say
 from pipeline.errors import HithertoError
 from pipeline.text import folded, one_line
@@ -65,6 +65,7 @@ def context(
     query: Query,
     session: Annotated[str | None, typer.Option(help="Whose recent turns to include.")] = None,
     max_tokens: MaxTokens = 2000,
+    llm_seconds: LLMSeconds = 0,
     since: Since = None,
     until: Until = None,
     source: Sources = None,
@@ -78,6 +79,7 @@ def context(
         " ".join(query),
         session,
         max_tokens,
+        llm_seconds=llm_seconds,
         since=since,
         until=until,
         sources=source or None,

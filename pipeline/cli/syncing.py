@@ -1,6 +1,5 @@
 """Commands for live accounts."""
 
-import os
 import sys
 from collections.abc import Mapping
 from enum import StrEnum
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from connectors.live.kinds import KINDS
-from pipeline.cli.options import Json, User, command_line, open_memory
+from pipeline.cli.options import Json, User, command_line, has_screen, open_memory
 from pipeline.cli.output import print_json, print_table, progress_bars, say
 from pipeline.cli.writing import run_stages
 from pipeline.errors import HithertoError
@@ -67,8 +66,7 @@ def connect(
 
     if not all("=" in answer for answer in answers or ()):
         raise HithertoError("Write each answer as --set NAME=VALUE.")
-    has_screen = sys.platform != "linux" or bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
-    terminal = _Terminal(dict(answer.split("=", 1) for answer in answers or ()), has_browser=browser and has_screen)
+    terminal = _Terminal(dict(answer.split("=", 1) for answer in answers or ()), has_browser=browser and has_screen())
     memory = open_memory(user)
     source = memory.connect(kind, terminal)
     source = count_entries(memory.user, source.name)

@@ -1,12 +1,10 @@
 """The command for the local page."""
 
-import os
-import sys
 from typing import Annotated
 
 import typer
 
-from pipeline.cli.options import User, open_memory
+from pipeline.cli.options import User, has_screen, open_memory
 from pipeline.cli.output import say
 
 
@@ -22,5 +20,4 @@ def ui(
         say(address)
         say("Keep this address to yourself: it opens your memory. Ctrl-C closes the page.")
 
-    has_screen = sys.platform != "linux" or bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
-    serve(open_memory(user), port, announce, with_browser=browser and has_screen)
+    serve(open_memory(user), port, announce, with_browser=browser and has_screen())

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from pipeline.cli.asking import on_cost, on_destination
 from pipeline.cli.options import Json, User, command_line, open_memory
 from pipeline.cli.output import complain, print_json, progress_bars, say
 
@@ -16,6 +17,7 @@ _STAGE_LABELS = {
     "facts": "Resolving facts",
     "embed": "Embedding",
     "entities": "Finding names",
+    "llm": "Reading with the LLM",
 }
 
 
@@ -54,8 +56,15 @@ def consolidate(
 
 
 def run_stages(memory: "Memory") -> None:
+    def note_progress(stage: str, done: int, total: int) -> None:
+        if stage == "llm" and not done and (llm := memory.status().llm):
+            complain(f"{on_destination(llm)} {on_cost(llm.estimated_tokens, llm.daily_tokens)} Ctrl-C loses nothing.")
+        show(_STAGE_LABELS[stage], done, total)
+
     with progress_bars() as show:
-        memory.consolidate(lambda stage, done, total: show(_STAGE_LABELS[stage], done, total))
+        memory.consolidate(note_progress)
+    if memory.user.settings.llm_url and (llm := memory.status().llm) and llm.error:
+        complain(f"The LLM's work waits: {llm.error}")
 
 
 def print_outcome(memory: "Memory", user: str | None) -> None:

@@ -7,7 +7,7 @@ from pipeline.consolidate import values
 from pipeline.extract.claim import Claim
 from pipeline.vocabulary import Attribute, Basis, Stance
 
-_WEAKEST_LAST = (Basis.EDIT, Basis.STATEMENT, Basis.CARD, Basis.ASSISTANT, Basis.MEMORY)
+_WEAKEST_LAST = (Basis.EDIT, Basis.STATEMENT, Basis.LLM, Basis.CARD, Basis.ASSISTANT, Basis.MEMORY)
 
 
 class Hearsay:
@@ -19,7 +19,7 @@ class Hearsay:
 
     def fills_a_gap(self, claim: Claim) -> bool:
         """Plans and trips never do: assistants note down what was only weighed."""
-        if claim.basis not in _WEAKEST_LAST[2:] or claim.attribute == Attribute.TRIP:
+        if claim.basis not in _WEAKEST_LAST[3:] or claim.attribute == Attribute.TRIP:
             return False
         stronger = _WEAKEST_LAST[: _WEAKEST_LAST.index(claim.basis)]
         known = [self._words[basis, _subject(claim)] for basis in stronger]

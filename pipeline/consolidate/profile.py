@@ -125,11 +125,11 @@ def _reading_order(fact: Fact) -> tuple[int, date, str]:
 
 
 def fact_line(fact: Fact) -> str:
-    return f"- {label(fact)}: {_inert(fact.value)} ({_notes(fact)})"
+    return f"- {label(fact)}: {inert(fact.value)} ({_notes(fact)})"
 
 
 def _sentence(fact: Fact) -> str:
-    return f"The user {predicate(fact)} {_inert(fact.value)} ({_notes(fact)})."
+    return f"The user {predicate(fact)} {inert(fact.value)} ({_notes(fact)})."
 
 
 def _notes(fact: Fact) -> str:
@@ -145,6 +145,6 @@ def _notes(fact: Fact) -> str:
     return "; ".join(filter(None, notes))
 
 
-def _inert(value: str) -> str:
+def inert(value: str) -> str:
     """No tag, link or image: an event's title can be a stranger's."""
     return value.translate(str.maketrans("<>[]`", "‹›()'"))

@@ -15,7 +15,7 @@ from pipeline.consolidate.verdicts import is_verdict, judge_dated
 from pipeline.extract.claim import Claim
 from pipeline.vocabulary import DATED_ATTRIBUTES, Attribute, Basis, Status
 
-_SAID = Basis.EDIT, Basis.STATEMENT, Basis.CONFIRMATION
+_SAID = Basis.EDIT, Basis.STATEMENT, Basis.LLM, Basis.CONFIRMATION
 _ENTANGLED = (
     {Attribute.LIKES, Attribute.DISLIKES},
     {Attribute.LIVES_IN, Attribute.TRIP, Attribute.TRAVEL, Attribute.EVENT},

@@ -34,7 +34,18 @@ def resolve_states(claims: Iterable[Claim], clock: Clock) -> list[Draft]:
         timeline.read(claim, day)
     for draft in timeline.drafts:
         retire(draft, clock.today, clock)
+    _end_outdated_notes(timeline.drafts)
     return timeline.drafts
+
+
+def _end_outdated_notes(drafts: list[Draft]) -> None:
+    """A note whose sentence also gave a fact ends with that fact."""
+    notes = {(d.claims[-1].record_id, d.claims[-1].quote): d for d in drafts if d.attribute == Attribute.NOTE}
+    for draft in drafts if notes else ():
+        for claim in draft.claims if draft.status not in _OPEN else ():
+            note = notes.get((claim.record_id, claim.quote))
+            if note and note.status == Status.CURRENT and claim.stance == Stance.NOW:
+                note.end(draft.history[-1].on, draft.history[-1].on, f"{draft.value} no longer holds")
 
 
 class _Timeline:
@@ -57,6 +68,8 @@ class _Timeline:
                 self._judge(claim, matches, day)
             case Stance.PAST if "in_its_place" in claim.details:  # it must not end a later spell of the same value
                 self._withdraw(claim, [], day)
+            case Stance.PAST if "earlier_life" in claim.details:
+                self._withdraw(claim, [draft for draft in matches if draft.status not in _OPEN], day)
             case Stance.NOW:
                 self._affirm(claim, matches, day)
             case Stance.PAST | Stance.DENIED:

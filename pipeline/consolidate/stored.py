@@ -13,10 +13,10 @@ from sqlalchemy.dialects.postgresql import distinct_on
 from pipeline.consolidate.contacts import correspondence
 from pipeline.consolidate.draft import Clock
 from pipeline.consolidate.fact import Change, Evidence, Fact, Question
-from pipeline.consolidate.limited import within_scope
+from pipeline.consolidate.limited import resolve_within_scope
 from pipeline.consolidate.profile import Profile, build_profile, candidate_count, importance
 from pipeline.consolidate.questions import is_in_question, open_questions
-from pipeline.consolidate.resolve import entangled, listing_order, resolve
+from pipeline.consolidate.resolve import entangled, listing_order
 from pipeline.extract.claim import Claim
 from pipeline.extract.claims import stored_claims
 from pipeline.store import pending, tables
@@ -47,6 +47,8 @@ def refresh_facts(connection: Connection, user: User) -> int:
     tickets = connection.execute(select(tables.pending).where(pending.of_stage(user, Stage.FACTS))).all()
     is_stale = _is_stale(connection, user, today)
     if changed := set(Attribute) if is_stale else entangled(Attribute(t.attribute) for t in tickets):
+        if changed & (noted := _tied_to_notes(connection, user)):
+            changed |= noted
         _store_facts(connection, user, changed, today)
         _store_questions(connection, user, open_questions(select_facts(connection, facts_in_question(user)), today))
         budget = user.settings.profile_tokens
@@ -83,13 +85,21 @@ def select_facts(connection: Connection, query: Select[*tuple[Any, ...]]) -> lis
     return sorted(map(_fact, connection.execute(query)), key=listing_order)
 
 
+def _tied_to_notes(connection: Connection, user: User) -> set[Attribute]:
+    """A note ends with a fact from its own sentence."""
+    column = tables.claims.c
+    with_notes = select(column.record_id).where(column.owner == user.id, column.attribute == Attribute.NOTE)
+    tied = select(column.attribute).where(column.owner == user.id, column.record_id.in_(with_notes)).distinct()
+    return entangled(map(Attribute, connection.scalars(tied)))
+
+
 def _is_stale(connection: Connection, user: User, today: date) -> bool:
     return connection.scalar(select(users.c.resolved_for).where(users.c.id == user.id)) not in (None, today)
 
 
 def resolve_afresh(connection: Connection, user: User, attributes: Collection[Attribute], today: date) -> list[Fact]:
-    claims = within_scope(connection, user, claims_to_resolve(connection, user, attributes))
-    return resolve(claims, Clock(today, user.settings.timezone))
+    claims = claims_to_resolve(connection, user, attributes)
+    return resolve_within_scope(connection, user, claims, Clock(today, user.settings.timezone))
 
 
 def claims_to_resolve(connection: Connection, user: User, attributes: Collection[Attribute]) -> list[Claim]:

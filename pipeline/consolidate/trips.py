@@ -251,6 +251,8 @@ def _is_same_trip(trip: Draft, claim: Claim, day: date) -> bool:
 
 def _advance(trip: Draft, claim: Claim, day: date) -> None:
     trip.cite(claim)
+    if trip.lapsed and claim.stance == Stance.DENIED:  # or it would stay dropped for the old reason, and in question
+        trip.history.pop()
     trip.lapsed = False
     match claim.stance:
         case Stance.NOW:

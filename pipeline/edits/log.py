@@ -7,7 +7,7 @@ from types import SimpleNamespace
 from typing import cast
 from uuid import uuid4
 
-from sqlalchemy import ColumnElement, Connection, delete, func, select
+from sqlalchemy import ColumnElement, Connection, and_, delete, func, literal_column, select
 
 from connectors.contract import EditDetails, Kind, Party, Record, Statement, Voice
 from pipeline.consolidate.current import current_facts
@@ -75,10 +75,16 @@ class Editor:
         row = _stored(self._user, edit_id)
         if row.by_owner:
             raise HithertoError("That edit is your own already.")
-        return self._write(row.details["edit"]["action"], row.details["edit"]["statements"], row.text, replaces=row.id)
+        return self._write(row.details["edit"]["action"], row.details["edit"]["statements"], row.text, replaces=row)
 
     def _write(
-        self, action: str, said: list[Statement], text: str = "", *, after: Sequence[Fact] = (), replaces: str = ""
+        self,
+        action: str,
+        said: list[Statement],
+        text: str = "",
+        *,
+        after: Sequence[Fact] = (),
+        replaces: StoredRecord | None = None,
     ) -> Edit:
         user, edit_id = self._user, uuid4().hex[:12]
         load_places(user.settings.cache)  # before the lock is taken
@@ -91,7 +97,7 @@ class Editor:
                 key=edit_id,
                 external_id=edit_id,
                 kind=Kind.NOTE,
-                thread=user.scope.name,
+                thread=replaces.thread if replaces else user.scope.name,
                 at=at,
                 author=Party("" if self._assistant is None else one_line(self._assistant, 60)),
                 voice=Voice.OWNER if self._assistant is None else Voice.ASSISTANT,
@@ -103,7 +109,7 @@ class Editor:
                 raise HithertoError(f"That was not stored: {refused[0][1]}.")
             row = connection.execute(select(records).where(_is_edit(user), records.c.external_id == edit_id)).one()
             _read_claims_now(connection, user, row)
-            remove_records(connection, user, [replaces] if replaces else [])
+            remove_records(connection, user, [replaces.id] if replaces else [])
         update_facts(user)
         return _edit(row, () if row.by_owner else current_facts(user).all())
 
@@ -124,7 +130,7 @@ def undo(user: User, edit_id: str) -> None:
 
 
 def _is_edit(user: User) -> ColumnElement[bool]:
-    return (records.c.owner == user.id) & records.c.details.has_key("edit")
+    return and_(records.c.owner == user.id, literal_column("details ? 'edit'"))  # as the index has it
 
 
 def _stored(user: User, edit_id: str) -> StoredRecord:

@@ -12,16 +12,33 @@ from pipeline.consolidate.states import SILENT_CHANGE
 from pipeline.consolidate.wording import LABELS
 from pipeline.errors import HithertoError
 from pipeline.extract.claim import Claim
+from pipeline.extract.dates import Tense, find_periods
 from pipeline.extract.memories import in_first_person
 from pipeline.extract.own_words import own_sentences
 from pipeline.extract.reading import MAX_VALUE, Reading, value_key
 from pipeline.extract.statements import claims_in
 from pipeline.extract.tagger import tag
+from pipeline.index.terms import terms
 from pipeline.text import folded, one_line
-from pipeline.vocabulary import DATED_ATTRIBUTES, Attribute, QuestionKind, Stance, Status
+from pipeline.vocabulary import DATED_ATTRIBUTES, Attribute, Basis, QuestionKind, Stance, Status
 
 MAX_TEXT = 1000
 _REQUEST = re.compile(r"^(?:please )?(?:remember|note)(?: that|:|,) +", re.IGNORECASE)
+_MAY_DENY = re.compile(
+    r"\b(?:no|not|never|wrong|mistake|false|former\w*|ex|used to|stopped|any ?more)\b|n['’]t\b", re.I
+)
+# Words that only frame a value, so that a claim says all that they do.
+_FRAME = frozenset(
+    terms(
+        """
+        live living move based relocate home work job study school go going fly travel trip visit went plan think
+        start join left quit stop sold bought own use like love enjoy hate dislike prefer speak learn call name born
+        birthday old year grew up allergic allergy eat diet married cancel decide consider might maybe want never not no
+        longer don doesn didn isn anymore more now just still also currently actually really very recently always new
+        since got get please answer
+        """
+    )
+)
 _STANCES = {Status.PAST: Stance.PAST, Status.PLANNED: Stance.PLANNED, Status.CONSIDERED: Stance.CONSIDERED}
 
 
@@ -34,23 +51,39 @@ def checked(text: object, limit: int = MAX_TEXT) -> str:
 
 
 def remembered(reading: Reading, known: Sequence[Fact]) -> list[Statement]:
-    """A sentence that the profile would not otherwise show becomes a note."""
-    text = reading.record.text
+    """A sentence that says more than the profile would otherwise show becomes a note too."""
     statements, notes = [], []
-    for sentence in own_sentences(text):
+    for sentence in own_sentences(reading.record.text):
         said = _REQUEST.sub("", sentence)
         said = in_first_person(reading, said, is_implied=True, follows_owner=False) or said
         claims = list(claims_in(reading, said, tag([said])[0], to_assistant=True))
         statements += [_of_claim(claim, sentence) for claim in claims]
-        if all(claim.stance == Stance.DENIED and not _is_held(claim, known) for claim in claims):
+        shows_nothing = all(claim.stance == Stance.DENIED and not _is_held(claim, known) for claim in claims)
+        if shows_nothing or _says_more(reading, said, claims):
             notes.append(sentence)
-    note = " ".join(notes) if statements else text
-    return statements + [_statement(Attribute.NOTE, note, Stance.NOW, note)] * bool(note)
+    return statements + [_note(note, known) for note in (notes if statements else [reading.record.text])]
+
+
+def _says_more(reading: Reading, sentence: str, claims: list[Claim]) -> bool:
+    dates = (sentence[slice(*period.span)] for period in find_periods(sentence, reading.day, Tense.NEAREST))
+    return bool(set(terms(sentence)) - _FRAME - set(terms(" ".join([*dates, *(claim.value for claim in claims)]))))
+
+
+def _note(text: str, known: Sequence[Fact]) -> Statement:
+    """An assistant's note needs approval if it touches a condition or a diet, or may deny something."""
+    words, may_deny = set(terms(text)), bool(_MAY_DENY.search(text))
+    owners = (fact for fact in known if fact.status == Status.CURRENT and fact.best_evidence.basis != Basis.ASSISTANT)
+    guarded = (fact for fact in owners if may_deny or fact.attribute in (Attribute.HEALTH, Attribute.DIET))
+    is_bold = any(words.intersection(terms(fact.value)) for fact in guarded)
+    return _statement(Attribute.NOTE, text, Stance.NOW, text, {"needs_approval": True} if is_bold else {})
 
 
 def corrected(fact: Fact, value: str | None, *, ended: bool, now: datetime) -> list[Statement]:
     if value is None:
-        return [_verdict(fact, Stance.PAST if ended else Stance.DENIED, now)]
+        has_held = fact.status in (Status.CURRENT, Status.PAST)
+        return [_verdict(fact, Stance.PAST if ended and has_held else Stance.DENIED, now)]
+    if fact.status == Status.DROPPED:
+        raise HithertoError("That fact is dropped already. Correct the one in its place, or use `remember`.")
     if ended:
         raise HithertoError("Give either the right value, or say that it has ended. `remember` takes what is new.")
     value = one_line(checked(value, MAX_TEXT if fact.attribute == Attribute.NOTE else MAX_VALUE))
@@ -58,9 +91,11 @@ def corrected(fact: Fact, value: str | None, *, ended: bool, now: datetime) -> l
     if fact.attribute in DATED_ATTRIBUTES:
         return [_verdict(fact, Stance.DENIED, now, becomes=value) | {"quote": quote}]
     stance = _STANCES.get(fact.status, Stance.NOW)
-    dates = {} if fact.status == Status.DROPPED else {"starts": fact.valid_from, "ends": fact.valid_to}
     details = {"precision": fact.from_precision if fact.valid_from else fact.to_precision, "in_its_place": True}
-    return [_verdict(fact, Stance.DENIED, now), _statement(fact.attribute, value, stance, quote, details, **dates)]
+    return [
+        _verdict(fact, Stance.DENIED, now),
+        _statement(fact.attribute, value, stance, quote, details, fact.valid_from, fact.valid_to),
+    ]
 
 
 def answered(question: Question, choice: object, known: Sequence[Fact], now: datetime) -> list[Statement]:
@@ -124,7 +159,7 @@ def _verdict(fact: Fact, stance: Stance, now: datetime, **details: object) -> St
 
 
 def _of_claim(claim: Claim, sentence: str) -> Statement:
-    details = {name: value for name, value in claim.details.items() if name in ("aside", "precision")}
+    details = {name: value for name, value in claim.details.items() if name in ("aside", "precision", "earlier_life")}
     dates = {"starts": claim.starts, "ends": claim.ends}
     return _statement(claim.attribute, claim.value, claim.stance, sentence, details | {"change": True}, **dates)
 

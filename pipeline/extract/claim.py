@@ -28,6 +28,7 @@ class ClaimDetails(TypedDict, total=False):
     series: str  # the same for every occurrence of a recurring event
     named_places: list[str]  # keys of the places in an event's title
     away: bool  # only on an event that can be a stay: True if its title says so
+    earlier_life: bool  # "as a student": it says nothing of the present
     about: dict[str, str]  # on a verdict: when the fact in question was said, and its days
     becomes: str  # the new name that a verdict gives
     in_its_place: bool  # the value that a correction gives

@@ -15,6 +15,7 @@ from pipeline.extract.cards import read_card
 from pipeline.extract.claim import Claim
 from pipeline.extract.edits import read_edit
 from pipeline.extract.events import read_event
+from pipeline.extract.findings import Booked, Said, reservations_in, statements_in
 from pipeline.extract.memories import read_memory
 from pipeline.extract.neighbours import in_context
 from pipeline.extract.photos import read_photo
@@ -27,7 +28,7 @@ from pipeline.inference import map_in_threads
 from pipeline.store import pending
 from pipeline.store.database import among, copy_dicts
 from pipeline.store.pending import StoredRecord
-from pipeline.store.tables import claims, records
+from pipeline.store.tables import claims, findings, records
 from pipeline.store.users import User
 from pipeline.vocabulary import Attribute, Basis, Stage, Stance
 
@@ -57,11 +58,19 @@ def load_claim_models(user: User) -> None:
 
 def extract_claims(connection: Connection, user: User, batch: Sequence[StoredRecord]) -> None:
     identities, places = user.identities(connection), load_places(user.settings.cache)
-    readings = [Reading(record, user, identities, places) for record in batch if _is_trusted(record)]
+    readings = [Reading(record, user, identities, places) for record in batch if is_trusted(record)]
+    of_batch = findings.c.owner == user.id, among(findings.c.record_id, (one.id for one in batch))
+    by_llm = dict(connection.execute(select(findings.c.record_id, findings.c.found).where(*of_batch)).all())
     rows = []
     for reading, statements in zip(readings, map_in_threads(_statements, readings), strict=True):
-        own = in_context(connection, reading, statements) if _is_own_writing(reading.record) else []
-        rows += [_row(user, number, claim) for number, claim in enumerate([*own, *_typed_claims(reading)])]
+        found, own = by_llm.get(reading.record.id, {}), []
+        if is_own_writing(reading.record):
+            said = [Said(**one) for one in found.get("said", ())]
+            own = in_context(
+                connection, reading, [*statements, *(statements_in(reading, said, statements) if said else ())]
+            )
+        typed = _typed_claims(reading, [Booked(**one) for one in found.get("booked", ())])
+        rows += [_row(user, number, claim) for number, claim in enumerate([*own, *typed])]
     earlier = delete(claims).where(claims.c.owner == user.id, among(claims.c.record_id, (one.id for one in batch)))
     removed = connection.scalars(earlier.returning(claims.c.attribute)).all()
     copy_dicts(connection, claims, rows)
@@ -69,30 +78,40 @@ def extract_claims(connection: Connection, user: User, batch: Sequence[StoredRec
     pending.enqueue_facts(connection, user, {*removed, *(row["attribute"] for row in rows), *contacts})
 
 
-def _is_trusted(record: StoredRecord) -> bool:
+def is_trusted(record: StoredRecord) -> bool:
     return not (record.details.get("do_not_remember") or record.details.get("dmarc_failed"))
 
 
-def _is_own_writing(record: StoredRecord) -> bool:
+def is_own_writing(record: StoredRecord) -> bool:
     return bool(record.by_owner) and record.kind not in (Kind.EVENT, Kind.CONTACT) and "edit" not in record.details
 
 
 def _statements(reading: Reading) -> list[Claim]:
-    return list(read_statements(reading)) if _is_own_writing(reading.record) else []
+    return list(read_statements(reading)) if is_own_writing(reading.record) else []
 
 
-def _typed_claims(reading: Reading) -> list[Claim]:
+def may_be_plain_booking(reading: Reading) -> bool:
+    markup = reading.record.details.get("markup", [])
+    return _is_received_mail(reading) and not (any(read_bookings(reading, markup)) or is_someone_elses(reading, markup))
+
+
+def _is_received_mail(reading: Reading) -> bool:
+    return bool(reading.record.kind == Kind.MAIL and not reading.record.by_owner and reading.identities)
+
+
+def _typed_claims(reading: Reading, by_llm: list[Booked]) -> list[Claim]:
     record = reading.record
     if "edit" in record.details:
         return list(read_edit(reading))
     if read := read_memory if record.details.get("memory") else _READERS.get(record.kind):
         return list(read(reading))
-    booked = list(read_bookings(reading, record.details.get("markup", [])))
-    if record.kind != Kind.MAIL or record.by_owner or not reading.identities:
-        return booked
-    if not booked and not is_someone_elses(reading, record.details.get("markup", [])):
-        booked = list(read_bookings(reading, confirmation.read_confirmation(reading)))
-    return [*booked, *signals.read_mail_signals(reading)]
+    markup = record.details.get("markup", [])
+    if may_be_plain_booking(reading):
+        markup = confirmation.read_confirmation(reading) or reservations_in(reading, by_llm)
+    return [
+        *read_bookings(reading, markup),
+        *(signals.read_mail_signals(reading) if _is_received_mail(reading) else ()),
+    ]
 
 
 def stored_claims(connection: Connection, user: User, *conditions: ColumnElement[bool]) -> list[Claim]:

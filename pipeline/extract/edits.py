@@ -12,7 +12,7 @@ from pipeline.extract.statements import revalued
 from pipeline.text import folded, one_line
 from pipeline.vocabulary import Attribute, Basis, Stance
 
-OWNERS_SOURCE, ASSISTANTS_SOURCE = "edits", "assistant"
+EDIT_SOURCES = OWNERS_SOURCE, ASSISTANTS_SOURCE = "edits", "assistant"
 
 
 def read_edit(reading: Reading) -> Iterator[Claim]:
@@ -52,6 +52,15 @@ def _is_too_much_from_an_assistant(claim: Claim) -> bool:
 
 def _as_note(claim: Claim, text: str) -> Claim:
     note = one_line(text)
-    nothing_else = {"within": (), "starts": None, "ends": None, "details": {}}
     key = content_hash(folded(note))
-    return replace(claim, attribute=Attribute.NOTE, value=note, key=key, stance=Stance.NOW, **nothing_else)  # type: ignore[arg-type]
+    return replace(
+        claim,
+        attribute=Attribute.NOTE,
+        value=note,
+        key=key,
+        stance=Stance.NOW,
+        within=(),
+        starts=None,
+        ends=None,
+        details={},
+    )

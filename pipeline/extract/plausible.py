@@ -37,6 +37,7 @@ _FIRST_PERSON = re.compile(r"\b(?:i|im|ive|my|me|mine|myself|we|our|ours|us|here
 # Where a journey begins, and a visit that has no time.
 _NO_TRIP = r"(?<!back )\bfrom VALUE to (?-i:[A-Z])|\b(?:whenever|every time) (?:i|we)\b.{0,20}VALUE"
 _HABIT = r"\bwhen (?:i|we)\b.{0,20}VALUE"  # not where the writer is now
+_OTHER_HOME = r"\b(?:holiday|second|summer|vacation|weekend) (?:home|house|flat|apartment|place)\b.{0,12}VALUE"
 _RELATIVES_JOB = r"VALUE (?:as|for) an? (?:m[ou]m|mother|dad|father|sister|brother|wife|husband)\b"
 _IS_NO_VALUE = re.compile(r"\.(?:org|net|gov)\b|\.\w+\.com\b|^x?[\d ()+-]+$")  # an address or a telephone number
 _PASSING_AILMENT = re.compile(
@@ -61,19 +62,29 @@ _NEEDS = {
 }
 
 
-def is_plausible(claim: Claim, sentence: str) -> bool:
-    value, in_sentence = words(claim.value), words(sentence)
+def fits_its_type(claim: Claim) -> bool:
+    """The checks that hold in any language and for any reader."""
+    value = words(claim.value)
     if not 0 < len(value) <= MAX_WORDS or REDACTED.strip("[]") in value:
         return False
-    if sum(word in _FOREIGN for word in in_sentence) > max(1, sum(word in _ENGLISH for word in in_sentence)):
-        return False
     if claim.attribute == Attribute.AGE:
-        is_list_number = re.match(rf"\W*{_escaped(claim)}[.)]", sentence)
-        return 4 < (age(claim) or 0) < 110 and not is_list_number
+        return 4 < (age(claim) or 0) < 110
     if _IS_NO_VALUE.search(claim.value) and claim.attribute != Attribute.BIRTHDAY:
         return False
     if claim.attribute == Attribute.HEALTH and _PASSING_AILMENT.fullmatch(claim.value):
         return False
+    is_initials = claim.value.isupper()  # IT, US
+    return is_initials or not set(terms(claim.value)) <= _VAGUE
+
+
+def is_plausible(claim: Claim, sentence: str) -> bool:
+    if not fits_its_type(claim):
+        return False
+    in_sentence = words(sentence)
+    if sum(word in _FOREIGN for word in in_sentence) > max(1, sum(word in _ENGLISH for word in in_sentence)):
+        return False
+    if claim.attribute == Attribute.AGE:
+        return not re.match(rf"\W*{_escaped(claim)}[.)]", sentence)  # the number of a list's item
     if claim.attribute == Attribute.FAMILY and re.search(
         rf"\b(?:the|your|his|her|their) {_escaped(claim)}", sentence, re.I
     ):
@@ -83,14 +94,15 @@ def is_plausible(claim: Claim, sentence: str) -> bool:
     if claim.attribute == Attribute.TRIP and _is_worded(_NO_TRIP, claim, sentence):
         return False
     is_there = (claim.attribute, claim.stance) == (Attribute.TRIP, Stance.NOW)
-    misleads = _HABIT if is_there else _RELATIVES_JOB if claim.attribute == Attribute.WORKS_AS else None
+    misleads = (
+        _HABIT
+        if is_there
+        else {Attribute.WORKS_AS: _RELATIVES_JOB, Attribute.LIVES_IN: _OTHER_HOME}.get(claim.attribute)
+    )
     if misleads and _is_worded(misleads, claim, sentence):
         return False
     cue = None if "place" in claim.details and claim.confidence >= _SURE else _NEEDS.get(claim.attribute)
-    if cue and not _is_worded(cue, claim, sentence):
-        return False
-    is_initials = claim.value.isupper()  # IT, US
-    return is_initials or not set(terms(claim.value)) <= _VAGUE
+    return not cue or _is_worded(cue, claim, sentence)
 
 
 def _is_worded(pattern: str, claim: Claim, sentence: str) -> bool:

@@ -36,6 +36,10 @@ _ASIDE = re.compile(
 _CLAUSE_BREAK = re.compile(
     r"[;—]| - |,? \b(?:but|though|although|because|after|before|while|so|and(?= (?:i|we|then|now)\b))\b", re.I
 )
+_EARLIER_LIFE = re.compile(
+    r"\b(?:as|when i was) (?:an? )?(?:student|teen\w*|child|kid|boy|girl|young\w*|little)\b|\bgrowing up\b",
+    re.IGNORECASE,
+)
 _SO_FAR = re.compile(r"(?:'ve|\bhave|\bive|\bbeen)\b", re.IGNORECASE)
 _TIMELESS = {Attribute.NAME, Attribute.AGE, Attribute.BIRTHDAY, Attribute.FROM, Attribute.FAMILY, Attribute.INSTRUCTION}
 _TENSES = {Stance.PAST: Tense.PAST, Stance.NOW: Tense.PRESENT, Stance.DENIED: Tense.NEAREST}
@@ -55,7 +59,7 @@ def claims_in(
     reading: Reading, sentence: str, spans: list[Span], *, to_assistant: bool, corrects: bool = False
 ) -> Iterator[Claim]:
     for span in spans:
-        claim = _claim(reading, sentence, span, corrects)
+        claim = claim_of(reading, sentence, span, corrects)
         if is_plausible(claim, sentence) and (to_assistant or claim.attribute != Attribute.INSTRUCTION):
             yield claim
 
@@ -72,13 +76,17 @@ def revalued(reading: Reading, claim: Claim, value: str) -> Claim:
     return replace(claim, value=value, key=value_key(value), within=(), details=details)
 
 
-def _claim(reading: Reading, sentence: str, span: Span, corrects: bool) -> Claim:
+def claim_of(
+    reading: Reading, sentence: str, span: Span, corrects: bool = False, basis: Basis = Basis.STATEMENT
+) -> Claim:
     clause = _clause_around(sentence, span)
     details = ClaimDetails()
     if _CHANGE.search(clause):
         details["change"] = True
     if _ASIDE.search(sentence):
         details["aside"] = True
+    if span.stance == Stance.PAST and _EARLIER_LIFE.search(clause):
+        details["earlier_life"] = True
     if corrects:
         details["correction"] = True
     stance, starts, ends = span.stance, None, None
@@ -102,7 +110,7 @@ def _claim(reading: Reading, sentence: str, span: Span, corrects: bool) -> Claim
         value=sentence[span.start : span.end].removesuffix("'"),
         stance=stance,
         quote=sentence if len(sentence) < 400 else sentence[max(0, span.start - 200) :],
-        basis=Basis.STATEMENT,
+        basis=basis,
         confidence=span.confidence,
         starts=starts,
         ends=ends,

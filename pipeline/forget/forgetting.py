@@ -55,7 +55,7 @@ class Forgetting:
             forgotten, left = self._consequences(connection, doomed)
             traces = Traces(connection, self._user, phrase)
             if not self._dry_run:
-                self._bury(connection, doomed, whole_series=True)
+                self._bury(connection, doomed)
                 traces.remove()
                 profiles = select(tables.profiles.c.text).where(tables.profiles.c.owner == self._user.id)
                 if doomed or any(phrase.is_in(Haystack(one)) for one in connection.scalars(profiles)):
@@ -69,8 +69,7 @@ class Forgetting:
 
     def fact(self, fact_id: str) -> Forgotten:
         fact = current_facts(self._user).with_id(fact_id)
-        is_series = fact.attribute == Attribute.ROUTINE
-        return self.records(lambda connection: selection.behind(connection, self._user, fact), whole_series=is_series)
+        return self.records(lambda connection: selection.behind(connection, self._user, fact))
 
     def source(self, name: str) -> Forgotten:
         """A kind of record, such as whatsapp, or a live account, which is disconnected."""
@@ -90,7 +89,7 @@ class Forgetting:
                 connection.execute(delete(tables.imports).where(imported))
             return selection.where(connection, user, (records.c.source == name) | records.c.origins.contains([name]))
 
-        return self.records(find, whole_series=True)
+        return self.records(find)
 
     def everything(self) -> Forgotten:
         """The user goes too, so nothing is left to keep a later import out."""
@@ -109,7 +108,6 @@ class Forgetting:
         self,
         find: Callable[[Connection], set[str]],
         *,
-        whole_series: bool = False,
         exclusion: str | None = None,
         for_good: bool = True,
     ) -> Forgotten:
@@ -118,7 +116,7 @@ class Forgetting:
             forgotten, _ = self._consequences(connection, doomed)
             if doomed and not self._dry_run:
                 if for_good:
-                    self._bury(connection, doomed, whole_series=whole_series, exclusion=exclusion)
+                    self._bury(connection, doomed, exclusion=exclusion)
                 erase_records(connection, self._user, doomed)
         return forgotten
 
@@ -144,15 +142,16 @@ class Forgetting:
         )
         return Forgotten(len(doomed), shown, going, self._remains, models), after
 
-    def _bury(
-        self, connection: Connection, doomed: Collection[str], *, whole_series: bool, exclusion: str | None = None
-    ) -> None:
-        digests = set(doomed)
-        may_come_under_other_ids = (records.c.source == LIVE_CHAT) | ((records.c.kind == Kind.EVENT) & whole_series)
-        for record in selection.read_records(
-            connection, self._user, among(records.c.id, doomed), may_come_under_other_ids
-        ):
-            digests.add(gate.series_digest(record) if record.kind == Kind.EVENT else gate.turn_digest(record))
+    def _bury(self, connection: Connection, doomed: Collection[str], exclusion: str | None = None) -> None:
+        """Series, notes and turns can come again under other ids."""
+        user, digests, is_doomed = self._user, set(doomed), among(records.c.id, doomed)
+        is_event = records.c.kind == Kind.EVENT
+        going_on = select(records.c.thread).where(records.c.owner == user.id, is_event, ~is_doomed)
+        for record in selection.read_records(connection, user, is_doomed, is_event, records.c.thread.not_in(going_on)):
+            digests.add(gate.series_digest(record))
+        by_text = (records.c.source == LIVE_CHAT) | (records.c.kind == Kind.NOTE)
+        for record in selection.read_records(connection, user, is_doomed, by_text):
+            digests.add(gate.text_digest(record.source, record.thread, record.text))
         if digests:
             statement = insert(tombstones).values(owner=self._user.id, exclusion=exclusion)
             statement = statement.on_conflict_do_update(tombstones.primary_key, set_={"exclusion": exclusion})

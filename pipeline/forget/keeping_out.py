@@ -11,6 +11,7 @@ from pipeline.forget import selection
 from pipeline.forget.erase import erase_records, lock_out_writers
 from pipeline.forget.forgetting import Forgetting, Forgotten
 from pipeline.ingest.exclusions import Excluded, Exclusion, ids_for
+from pipeline.ingest.source_names import known_source
 from pipeline.ingest.writer import remove_records
 from pipeline.query import session
 from pipeline.store.database import among
@@ -48,8 +49,7 @@ def include(user: User, exclusion_id: str) -> None:
 def retain(user: User, source: str, days: int | None, *, dry_run: bool) -> Forgotten:
     if days is not None and not (isinstance(days, int) and 0 < days <= MAX_DAYS):
         raise HithertoError(f"A retention period is 1 to {MAX_DAYS:,} days.")
-    if not source.replace("_", "").replace("-", "").replace(".", "").isalnum():
-        raise HithertoError("Name a source of records, such as mail or whatsapp. `status` lists them.")
+    source = source if source in periods(user) else known_source(user, source)
 
     def find(connection: Connection) -> set[str]:
         if not dry_run:

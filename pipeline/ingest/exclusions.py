@@ -8,12 +8,14 @@ from typing import Self
 
 from sqlalchemy import select
 
-from connectors.contract import Kind, Record, content_hash
+from connectors.contract import Kind, Party, Record, content_hash
 from pipeline.errors import HithertoError
 from pipeline.ingest.rows import MAX_NAME, identity
 from pipeline.store.tables import exclusions
 from pipeline.store.users import User
 from pipeline.text import one_line, storable
+
+_MAX_STEPS = 40  # of a path or a domain
 
 
 class Excluded(StrEnum):
@@ -48,15 +50,19 @@ def listed(user: User) -> list[Exclusion]:
 
 def ids_for(record: Record) -> Iterator[str]:
     """Of every exclusion that would keep the record out."""
-    name, address = record.author.name, record.author.address
-    labels = address.partition("@")[2].split(".")
-    domains = (".".join(labels[start:]) for start in range(len(labels)))
-    yield from (_id(Excluded.SENDER, one) for one in (name, address, *record.handles, *domains) if one)
+    yield from ids_for_sender(record.author)
+    yield from (_id(Excluded.SENDER, handle) for handle in record.handles)
     if record.kind == Kind.MESSAGE:
         yield from (_id(Excluded.CHAT, one) for one in (record.title, record.thread) if one)
-    for steps in (path.split("/") for path in record.filed_under):
+    for steps in (path.split("/")[-_MAX_STEPS:] for path in record.filed_under):
         runs = (steps[start:stop] for start in range(len(steps)) for stop in range(start + 1, len(steps) + 1))
         yield from (_id(Excluded.FOLDER, "/".join(run)) for run in runs)
+
+
+def ids_for_sender(party: Party) -> Iterator[str]:
+    labels = party.address.partition("@")[2].split(".")[-_MAX_STEPS:]
+    domains = (".".join(labels[start:]) for start in range(len(labels)))
+    return (_id(Excluded.SENDER, one) for one in (party.name, party.address, *domains) if one)
 
 
 @lru_cache(10_000)

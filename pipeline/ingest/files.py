@@ -27,6 +27,10 @@ class Request:
     paths: Sequence[Path]
     period: Period
     date_order: DateOrder | None = None
+    only: frozenset[str] | None = None  # of the files under those paths
+
+    def root_of(self, file: str) -> str:
+        return next((str(path.absolute()) for path in self.paths if Path(file).is_relative_to(path.absolute())), file)
 
     @classmethod
     def of(
@@ -82,7 +86,7 @@ class FileImport:
 
         importer = Importer(self._user, period, dry_run=dry_run, on_commit=commit)
         resumed, shown, on_disk = bool(cursor.parts or cursor.items), -1, None
-        for number, part in enumerate(reader.parts()):
+        for number, part in enumerate(reader.parts(self._request.only)):
             is_first_of_file, on_disk = part.on_disk != on_disk, part.on_disk
             if number < cursor.parts:
                 continue
@@ -92,7 +96,15 @@ class FileImport:
             for item in islice(part.items, cursor.items, None):
                 cursor.items += 1
                 if (omission := importer.take(item, origin)) and omission.outcome == "rejected":
-                    rejected.append(Rejection(storable(on_disk), omission.place, omission.reason, *asked))
+                    rejected.append(
+                        Rejection(
+                            storable(on_disk),
+                            omission.place,
+                            omission.reason,
+                            *asked,
+                            storable(self._request.root_of(on_disk)),
+                        )
+                    )
                 importer.commit_if_full()
                 if on_progress and reader.done_bytes > shown:
                     on_progress(shown := reader.done_bytes, reader.total_bytes)
@@ -105,10 +117,14 @@ class FileImport:
 
 def retry_rejected(user: User, date_order: DateOrder | None = None) -> Report:
     """Import each file that had a rejection again. One that is gone stays on the list, and is named as skipped."""
-    files = {one.file: (Period(one.since, one.until), date_order or one.date_order) for one in rejections.listed(user)}
+    files = {
+        one.file: (one.root, Period(one.since, one.until), date_order or one.date_order)
+        for one in rejections.listed(user)
+    }
     gone = [Omission("skipped", file, "the file is no longer there") for file in files if not Path(file).exists()]
     reports = [Report(0, 0, len(gone), 0, gone)]
-    for options in dict.fromkeys(files.values()):
-        paths = [Path(file) for file in files if files[file] == options and Path(file).exists()]
-        reports.append(FileImport(user, Request(paths, *options)).run())
+    for root, period, order in dict.fromkeys(files.values()):
+        # From the same root, so that exclusions see the same folders.
+        if only := frozenset(file for file in files if files[file] == (root, period, order) and Path(file).exists()):
+            reports.append(FileImport(user, Request([Path(root)], period, order, only)).run())
     return combined(reports)

@@ -1,6 +1,7 @@
 """What may not be stored: the forgotten, the excluded, and what is older than its source's retention period."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import cached_property
 
@@ -25,9 +26,15 @@ def series_digest(record: Record) -> str:
     return rows.record_id("series", f"{record.source}/{rows.thread_name(record.thread)}")
 
 
-def turn_digest(record: Record) -> str:
-    """A program that sends its whole conversation each time gives an old turn a new id."""
-    return rows.record_id("turn", f"{record.thread}/{record.author.name}/{record.text}")
+def text_digest(source: str, thread: str, text: str) -> str:
+    """A note that is renamed gets a new id, and so does a turn when its conversation is sent again whole."""
+    return rows.record_id("text", f"{source}/{rows.thread_name(thread) if source == LIVE_CHAT else ''}/{text}")
+
+
+def is_buried(user: User, digest: str) -> bool:
+    with user.reader.connect() as connection:
+        this = select(tombstones).where(tombstones.c.owner == user.id, tombstones.c.digest == digest)
+        return connection.execute(this).first() is not None
 
 
 class Gate:
@@ -50,6 +57,14 @@ class Gate:
             if record_id not in refused and (reason := self._reason(record_id, record)):
                 refused[record_id] = reason
         return refused
+
+    def without_excluded_quotes(self, record: Record) -> Record:
+        """A reply to an excluded sender repeats their words."""
+        if record.quoted and self._exclusions:
+            recipients = (exclusions.ids_for_sender(party) for party in record.participants[:1])
+            if any(self._exclusions.intersection(ids) for ids in recipients):
+                return replace(record, quoted="")
+        return record
 
     def note_excluded(self) -> None:
         """So that a copy in another folder stays out too."""
@@ -74,7 +89,7 @@ class Gate:
         if (days := self._retention.get(record.source)) and record.at < self._user.now() - timedelta(days):
             return EXPIRED
         # What is written after the forgetting is news, and is stored.
-        if earlier := [digest for digest, at in self._phrases if _written(record) < at]:
+        if earlier := [digest for digest, at in self._phrases if _is_from_before(record, at)]:
             haystack = Haystack.of(record)
             return FORGOTTEN if any(digest.is_in(haystack) for digest in earlier) else None
         return None
@@ -103,10 +118,12 @@ class Gate:
 def _other_digests(record: Record) -> Iterator[str]:
     if record.kind == Kind.EVENT:
         yield series_digest(record)
-    if record.source == LIVE_CHAT:
-        yield turn_digest(rows.cleaned(record))
+    if record.kind == Kind.NOTE and record.text.strip() and "edit" not in record.details:
+        yield text_digest(record.source, record.thread, rows.cleaned(record).text)
 
 
-def _written(record: Record) -> datetime:
-    created = record.details.get("created")
-    return min(record.at, datetime.fromisoformat(created)) if created else record.at
+def _is_from_before(record: Record, moment: datetime) -> bool:
+    """A file's date says when it was copied, and an event's when it happens, so those may be of any age."""
+    if record.kind in (Kind.MAIL, Kind.MESSAGE, Kind.PHOTO) or "edit" in record.details:
+        return record.at < moment
+    return datetime.fromisoformat(created) < moment if (created := record.details.get("created")) else True

@@ -1,12 +1,13 @@
 """Take a stream of records into the store, and account for each."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from sqlalchemy import Connection
 
 from connectors.contract import Account, Item, Kind, Listing, Record, Rejected, Skipped, Voice
+from pipeline.extract.findings import MAX_TOKENS_READ, estimated_tokens
 from pipeline.ingest import owner, rows
 from pipeline.ingest.writer import Batch, write_batch
 from pipeline.store.users import User
@@ -32,6 +33,7 @@ class Report:
     rejected: int  # could not be read
     omissions: list[Omission]
     identified: list[str] = field(default_factory=list)  # names and addresses that the export gave for its owner
+    llm_tokens: int = 0  # in a dry run with an LLM set: about what it would take to read the owner's words
 
 
 @dataclass(frozen=True)
@@ -108,6 +110,7 @@ class Importer:
             admitted = len(self._batch.records) - len(written.refused)
             if self._would_store is not None:
                 report = self._report(admitted, len(written.new - self._would_store), [])
+                report = replace(report, llm_tokens=self._llm_tokens(connection, written.new - self._would_store))
                 self._would_store |= written.new
             else:
                 with_senders = with_senders and self._learns_senders(connection, user)
@@ -118,6 +121,14 @@ class Importer:
                 connection.commit()
         self._reports.append(report)
         self._begin_batch()
+
+    def _llm_tokens(self, connection: Connection, new: set[str]) -> int:
+        if not self._user.settings.llm_url:
+            return 0
+        identities = self._user.identities(connection)
+        found = {rows.record_id(record.source, record.key): record for record, _ in self._batch.records}
+        own = [found[one].text for one in new if rows.as_row(found[one], identities)["by_owner"]]
+        return estimated_tokens(len(own), sum(min(len(text), 4 * MAX_TOKENS_READ) for text in own))
 
     def _report(self, admitted: int, stored: int, identified: list[str]) -> Report:
         skipped = sum(omission.outcome == "skipped" for omission in self._omissions)
@@ -142,4 +153,5 @@ def combined(reports: Iterable[Report]) -> Report:
         rejected=sum(part.rejected for part in parts),
         omissions=[omission for part in parts for omission in part.omissions],
         identified=[name for part in parts for name in part.identified],
+        llm_tokens=sum(part.llm_tokens for part in parts),
     )

@@ -10,7 +10,7 @@ from pipeline.extract.claims import read_again
 from pipeline.ingest.gate import Gate
 from pipeline.ingest.rows import identity
 from pipeline.store.database import among, sql_file
-from pipeline.store.tables import records, users
+from pipeline.store.tables import llm_state, records, users
 from pipeline.store.users import Lock, User
 
 # A Sent folder also holds mail that was passed on unchanged, under its first sender.
@@ -65,6 +65,7 @@ def senders_of_sent_mail(connection: Connection, user: User) -> list[str]:
 
 def set_identities(connection: Connection, user: User, identities: list[str]) -> None:
     connection.execute(update(users).where(users.c.id == user.id).values(identities=identities))
+    connection.execute(update(llm_state).where(llm_state.c.owner == user.id).values(next_chunk=0))
     owned, matches = records.c.owner == user.id, records.c.handles.overlap(identities)
     misjudged = update(records).where(owned, records.c.voice == Voice.UNKNOWN, records.c.by_owner != matches)
     changed = connection.execute(

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
+from urllib.parse import unquote
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,20 +20,27 @@ MAX_CHARACTERS = 500
 DISTINCTIVE = 7  # a word of this many letters is found inside others too: in an address, a link or a plural
 _WORD = re.compile(r"[^\W_]+")
 _UNSPACED = re.compile(f"[{UNSPACED}\uac00-\ud7af\u1100-\u11ff]")
-_MADE_UP_ID = re.compile(r"[0-9a-f-]{32,}")  # any short word turns up in enough of them
+_OURS = re.compile(r"[0-9a-f-]{32,}|user|assistant|default")  # roles, and ids in which any short word turns up
+_LONG_NUMBER = re.compile(r"\d(?:[ ().-]{0,2}\d){6,20}")
+_MIDDLE_INITIAL = re.compile(r"\b(\w{2,30}) [a-z]\. (\w{2,30})")
+_PLAIN_LETTERS = str.maketrans("øłđı", "oldi", "\u00ad\u200b\u200c\u200d\u2060\ufeff")
+_SUBSCRIBER_DIGITS = 9  # of a telephone number; what comes before them depends on where it is dialled
 _CHECKSUMS = 1 << 12  # few, so that a checksum says little about its phrase
 
 
 class Haystack:
     def __init__(self, text: str) -> None:
-        self.folded = folded(storable(text))
+        plain = _plain(text)
+        numbers = (re.sub(r"\D", "", found) for found in _LONG_NUMBER.findall(plain))
+        # Other spellings follow the text, so that one search finds all.
+        self.folded = "\n0\n".join([plain, *numbers, *map(" ".join, _MIDDLE_INITIAL.findall(plain))])
 
     @classmethod
     def of(cls, record: Record) -> Self:
         people = ((party.name, party.address) for party in (record.author, *record.participants))
         texts = [record.title, record.text, record.quoted, record.signature, record.thread, record.external_id]
         found = _strings([texts, list(record.handles), list(map(list, people)), record.details])
-        return cls("\n".join(text for text in found if not _MADE_UP_ID.fullmatch(text)))
+        return cls("\n".join(text for text in found if not _OURS.fullmatch(text)))
 
     @cached_property
     def words(self) -> str:
@@ -49,10 +57,12 @@ class Phrase:
     """Case, accents, spacing and punctuation do not count."""
 
     def __init__(self, text: str) -> None:
-        words = Haystack(text).words.split()
+        words = _WORD.findall(_plain(text))
         if len("".join(words)) < 2 or len(text) > MAX_CHARACTERS:
             raise HithertoError(f"Give text with at least two letters or digits, of up to {MAX_CHARACTERS} characters.")
-        is_name = len(words) == 2 and text.istitle()
+        if (digits := "".join(words)).isdigit() and len(digits) >= DISTINCTIVE:
+            words = [digits[-_SUBSCRIBER_DIGITS:] if len(digits) < 14 else digits]
+        is_name = len(words) == 2 and "".join(words).isalpha()
         self._longest = max(words, key=len)
         self.forms = {_bounded(form) for form in (words, ["".join(words)], words[::-1] if is_name else words)}
 
@@ -80,6 +90,11 @@ class Digest:
         sums, length = haystack.sums, self.length
         starts = np.flatnonzero((sums[length:] - sums[:-length]) % _CHECKSUMS == self.checksum)
         return any(content_hash(self.salt, haystack.words[at : at + length]) == self.digest for at in starts.tolist())
+
+
+def _plain(text: str) -> str:
+    plain = folded(storable(unquote(text)))
+    return plain if plain.isascii() else plain.translate(_PLAIN_LETTERS)
 
 
 def _bounded(words: list[str]) -> str:

@@ -23,6 +23,7 @@ class Rejection:
     since: datetime | None
     until: datetime | None
     date_order: DateOrder | None
+    root: str = ""
 
 
 _COLUMNS = [field.name for field in fields(Rejection)]

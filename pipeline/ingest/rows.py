@@ -11,6 +11,7 @@ from connectors.mail.headers import normalised_subject
 from pipeline.ingest.redact import names_a_secret, redact
 from pipeline.store.pending import StoredRecord
 from pipeline.text import REDACTED, folded, storable
+from pipeline.vocabulary import Attribute, Stance
 
 MAX_CHARACTERS = 20_000_000
 _PARTY_CHARACTERS = 80  # every occurrence of a series repeats its guests, who can be thousands
@@ -41,6 +42,9 @@ def problem(record: Record) -> str | None:
         return f"longer than {MAX_CHARACTERS:,} characters"
     if not 1 < record.at.year < 9999:  # such a date overflows when its time zone changes
         return "its date is out of range"
+    statements = record.details["edit"]["statements"] if "edit" in record.details else []
+    if not all(one["attribute"] in list(Attribute) and one["stance"] in list(Stance) for one in statements):
+        return "it is an edit with an unknown attribute or stance"
     return None
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, delete, select, update
 from sqlalchemy.dialects.postgresql import insert
 
-from connectors.contract import Listing, Record, Voice
+from connectors.contract import STORED_ID, Listing, Record, Voice
 from pipeline.extract.claims import may_hold_claims, read_again
 from pipeline.extract.neighbours import turns_after
 from pipeline.extract.photos import located
@@ -76,7 +76,7 @@ def _admitted(gate: Gate, batch: Batch) -> tuple[Batch, list[tuple[str, str]]]:
         if record_id in reasons:
             refused.append((origin or record.source, reasons[record_id]))
         else:
-            admitted.records.append((record, gate.label(origin)))
+            admitted.records.append((gate.without_excluded_quotes(record), gate.label(origin)))
     return admitted, refused
 
 
@@ -109,7 +109,13 @@ class _Changes:
     def _compare(self, stored: StoredRecord) -> None:
         record = self.new[stored.id]
         origins = self.origins[stored.id] = list(dict.fromkeys(stored.origins + self.origins[stored.id]))
-        if _replaces(record.version, stored.version) and rows.fingerprint(record) != stored.fingerprint:
+        # An exported record is already cleaned, so its fingerprint is not that of its original.
+        is_own_export = record.key.startswith(STORED_ID) and record.version == stored.version
+        if (
+            not is_own_export
+            and _replaces(record.version, stored.version)
+            and rows.fingerprint(record) != stored.fingerprint
+        ):
             self.replaced.add(stored.id)
             return
         del self.new[stored.id]
@@ -144,8 +150,8 @@ def remove_records(connection: Connection, user: User, record_ids: list[str]) ->
             .returning(records.c.conversation, records.c.at, records.c.position, records.c.by_owner)
         )
         drop_unused(connection, user, digests)
-        answers = tables.llm_answers
-        connection.execute(delete(answers).where(answers.c.owner == user.id, answers.c.record_ids.overlap(record_ids)))
+        for table in tables.llm_answers, tables.summaries:
+            connection.execute(delete(table).where(table.c.owner == user.id, table.c.record_ids.overlap(record_ids)))
         read_again(
             connection,
             user,

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from pipeline.llm import answers
 from pipeline.llm.budget import reserve, tokens_used
-from pipeline.llm.client import Call, Messages, Reply
+from pipeline.llm.client import MAX_ANSWER_TOKENS, Call, Messages, Reply
 from pipeline.llm.errors import BadAnswer, LLMError
 from pipeline.llm.shapes import Shape
 from pipeline.store.users import User
@@ -22,7 +22,7 @@ def ask(
     messages: Messages,
     *,
     shape: None = None,
-    max_tokens: int,
+    max_tokens: int = MAX_ANSWER_TOKENS,
     record_ids: Iterable[str] = (),
     seconds: float | None = None,
     cache: bool = True,
@@ -36,7 +36,7 @@ def ask(
     messages: Messages,
     *,
     shape: type[Shape],
-    max_tokens: int,
+    max_tokens: int = MAX_ANSWER_TOKENS,
     record_ids: Iterable[str] = (),
     seconds: float | None = None,
     cache: bool = True,
@@ -49,7 +49,7 @@ def ask(
     messages: Messages,
     *,
     shape: type[BaseModel] | None = None,
-    max_tokens: int,
+    max_tokens: int = MAX_ANSWER_TOKENS,
     record_ids: Iterable[str] = (),
     seconds: float | None = None,
     cache: bool = True,

@@ -17,6 +17,7 @@ from pipeline.settings import Settings
 from pipeline.text import count_tokens, one_line, storable
 
 __all__ = [
+    "MAX_ANSWER_TOKENS",
     "MAX_PROMPT_TOKENS",
     "BadAnswer",
     "Call",
@@ -27,10 +28,12 @@ __all__ = [
     "TooLong",
     "Unavailable",
     "destination",
+    "model_name",
     "prompt_tokens",
 ]
 
 MAX_PROMPT_TOKENS = 3000  # Ollama's context is 4,096 by default, and it cuts longer prompts in silence
+MAX_ANSWER_TOKENS = 1000  # the rest of that context; a model that thinks aloud needs it even for a short answer
 _TOKENS_AROUND_A_MESSAGE = 5
 _NAMES_SHOWN = 5
 
@@ -85,7 +88,7 @@ class Call:
         self._messages, self._prompt_tokens = _prompt(messages, shape), prompt_tokens(messages, shape)
         if self._prompt_tokens > MAX_PROMPT_TOKENS:
             raise TooLong(f"The prompt has about {self._prompt_tokens:,} tokens. The limit is {MAX_PROMPT_TOKENS:,}.")
-        self.model = settings.llm_model or self._only_model()
+        self.model = settings.llm_model or _only_model(self._server, self._deadline)
 
     @property
     def most_tokens(self) -> int:
@@ -116,17 +119,6 @@ class Call:
             error.tokens = tokens if _leaves_machine(self._server, self.model) else 0
             raise
 
-    def _only_model(self) -> str:
-        """Asked each time, since a server can restart with another model."""
-        response = self._server.exchange("models", None, self._deadline)
-        if response.status not in (200, 404):
-            raise replies.failure(response)
-        names = replies.model_names(response.data)
-        if len(names) == 1:
-            return names[0]
-        offer = one_line(", ".join(names[:_NAMES_SHOWN]), 200) + (", …" if len(names) > _NAMES_SHOWN else "")
-        raise Unavailable(f"Set HITHERTO_LLM_MODEL. The server lists {offer or 'no models'}.")
-
     def _post(self) -> Any:
         known = rejected_by(self._server, self.model)
         rejected, lasting = set(known), set[str]()
@@ -154,6 +146,22 @@ class Call:
         elif self._shape and "json_object" not in rejected:
             body["response_format"] = {"type": "json_object"}
         return body
+
+
+def model_name(settings: Settings) -> str:
+    return settings.llm_model or _only_model(Server.of(settings), time.monotonic() + settings.llm_timeout_seconds)
+
+
+def _only_model(server: Server, deadline: float) -> str:
+    """Asked each time, since a server can restart with another model."""
+    response = server.exchange("models", None, deadline)
+    if response.status not in (200, 404):
+        raise replies.failure(response)
+    names = replies.model_names(response.data)
+    if len(names) == 1:
+        return names[0]
+    offer = one_line(", ".join(names[:_NAMES_SHOWN]), 200) + (", …" if len(names) > _NAMES_SHOWN else "")
+    raise Unavailable(f"Set HITHERTO_LLM_MODEL. The server lists {offer or 'no models'}.")
 
 
 @cache

@@ -10,7 +10,7 @@ from typing import Any, cast
 
 from connectors.contract import Voice
 from pipeline.consolidate.current import current_facts
-from pipeline.consolidate.profile import build_profile
+from pipeline.consolidate.profile import build_profile, inert
 from pipeline.errors import HithertoError
 from pipeline.ingest.files import AnyPath
 from pipeline.portable.backup import saved_entries, snapshot
@@ -26,7 +26,6 @@ _VOICE_FIELDS = {
     Voice.ASSISTANT: {"by_assistant": True},
     Voice.UNKNOWN: {},  # the handles decide
 }
-_MARKUP = str.maketrans("<>[]`", "‹›()'")
 _FILE_IMPORT = re.compile(r"(?<![^\W_])@")  # some agents read the file that follows an @ into their prompt
 _UNESCAPED_CONTROLS = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
@@ -59,7 +58,7 @@ def _markdown(user: User) -> Iterator[str]:
 
 
 def _inert(text: str) -> str:
-    return _FILE_IMPORT.sub("＠", one_line(text).translate(_MARKUP))
+    return _FILE_IMPORT.sub("＠", inert(one_line(text)))
 
 
 def _json(user: User) -> Iterator[str]:

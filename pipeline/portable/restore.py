@@ -155,9 +155,13 @@ class _Loader:
 
     def _load_rows(self, table: Table, batch: list[Entry]) -> None:
         found: list[dict[str, Any]] = [entry.model_dump() | {"owner": self._user.id} for entry in batch]
-        if table in (tables.profiles, tables.llm_answers) and self.kept_out:
+        if table in (tables.profiles, tables.llm_answers, tables.summaries) and self.kept_out:
             return  # any of them may tell of a record that was kept out
-        if table is tables.exclusions:
+        if table is tables.findings:
+            wanted = records.c.owner == self._user.id, among(records.c.id, (row["record_id"] for row in found))
+            restored = set(self._connection.scalars(select(records.c.id).where(*wanted)))
+            found = [row for row in found if row["record_id"] in restored]
+        elif table is tables.exclusions:
             found = [row | {"value": self._gate.label(row["value"])} for row in found]
         elif table not in _KEPT:
             found = [

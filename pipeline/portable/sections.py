@@ -87,6 +87,20 @@ class LlmAnswer(Entry):
     record_ids: list[_Id]
 
 
+class Findings(Entry):
+    record_id: _Id
+    model: str
+    found: dict[str, list[dict[str, str]]]
+
+
+class Summary(Entry):
+    source: str
+    thread: str
+    text: str
+    thread_size: int
+    record_ids: list[_Id]
+
+
 class TrainedModel(Entry):
     folder: str
     base_model: str
@@ -127,6 +141,8 @@ SAVED: dict[Table, type[Entry]] = {
     tables.imports: Import,
     tables.profiles: ProfileVersion,
     tables.llm_answers: LlmAnswer,
+    tables.findings: Findings,
+    tables.summaries: Summary,
     tables.trained_models: TrainedModel,
     tables.tombstones: Tombstone,
     tables.forgotten_phrases: ForgottenPhrase,
@@ -140,5 +156,5 @@ REBUILT = (
 # Sign-ins, and the state of work on one machine.
 LEFT_OUT = (
     tables.accounts, tables.scopes, tables.entries, tables.holdings, tables.spending, tables.heartbeats,
-    tables.backfills, tables.rejections, tables.uses, tables.llm_usage,
+    tables.backfills, tables.rejections, tables.uses, tables.llm_usage, tables.llm_state,
 )  # fmt: skip

@@ -7,11 +7,13 @@ from dataclasses import dataclass, replace
 from pipeline.consolidate.current import current_facts
 from pipeline.consolidate.fact import Fact, Question
 from pipeline.consolidate.profile import Profile
+from pipeline.enrich import summaries
 from pipeline.index.terms import terms
 from pipeline.query import prompt, uses
 from pipeline.query.hits import Hit
 from pipeline.query.knowledge import attributes_asked
 from pipeline.query.prompt import Item
+from pipeline.query.reasoning import with_reasoning
 from pipeline.query.records import Record
 from pipeline.query.search import Search, search
 from pipeline.query.session import key_sentences, session_turns
@@ -35,6 +37,7 @@ class Context:
     retrieved: list[Hit]  # best first
     summary: list[Record]  # one sentence from each of the session's earlier turns that matter most
     recent: list[Record]  # oldest first
+    written_summary: str = ""  # of the session, by the owner's LLM
 
     def __str__(self) -> str:
         return prompt.sections([self.memory_text(), prompt.section(prompt.RECENT, map(prompt.turn_line, self.recent))])
@@ -47,24 +50,29 @@ class Context:
     def memory_text(self) -> str:
         """All but the recent turns."""
         history = map(prompt.hit_line, prompt.best_at_the_edges(self.retrieved))
+        written = [prompt.summary_line(self.written_summary)] * bool(self.written_summary)
         return prompt.sections(
             [
                 prompt.section(prompt.FACTS, map(prompt.answer_line, self.facts)),
                 prompt.section(prompt.PROFILE, [self.profile.text]),
                 prompt.section(prompt.QUESTIONS, map(prompt.question_line, self.questions)),
                 prompt.section(prompt.RETRIEVED, history, fenced=True),
-                prompt.section(prompt.SUMMARY, map(prompt.turn_line, self.summary), fenced=True),
+                prompt.section(prompt.SUMMARY, [*written, *map(prompt.turn_line, self.summary)], fenced=True),
             ]
         )
 
 
-def build_context(user: User, wanted: Search, session_id: str | None, max_tokens: int, count: CountTokens) -> Context:
+def build_context(
+    user: User, wanted: Search, session_id: str | None, max_tokens: int, count: CountTokens, llm_seconds: float = 0
+) -> Context:
     budget = _Budget(max_tokens, count)
     turns = session_turns(user, session_id) if session_id is not None else []
     recent = _recent(turns[:_RECENT_TURNS], budget)
     if session_id is not None:
         wanted = replace(wanted, follows=_leaned_on(wanted.query, turns), primed=uses.primed_records(user, session_id))
-    found = search(user, replace(wanted, top_k=_MAX_HITS))
+    found = search(user, wanted := replace(wanted, top_k=_MAX_HITS))
+    if llm_seconds > 0 and user.settings.llm_url:
+        found = with_reasoning(user, wanted, found, recent, llm_seconds)
 
     facts = budget.fit(found.facts, prompt.answer_line, prompt.FACTS)
     current = current_facts(user)
@@ -85,12 +93,14 @@ def build_context(user: User, wanted: Search, session_id: str | None, max_tokens
     zone = user.settings.timezone
     hits = [replace(hit, at=hit.at.astimezone(zone)) for hit in found.hits if found.is_relevant and hit.id not in shown]
     hits = budget.fit(hits, prompt.hit_line, prompt.RETRIEVED, left)
-    sentences = key_sentences(turns, shown | {hit.id for hit in hits}) if has_earlier_turns else []
+    written = summaries.of_thread(user, turns[0].source, turns[0].thread) if has_earlier_turns else ""
+    written = "".join(budget.fit([written] * bool(written), prompt.summary_line, prompt.SUMMARY))
+    sentences = key_sentences(turns, shown | {hit.id for hit in hits}) if has_earlier_turns and not written else []
     order = {turn.id: -index for index, turn in enumerate(turns)}
     summary = sorted(budget.fit(sentences, prompt.turn_line, prompt.SUMMARY), key=lambda turn: order[turn.id])
     if session_id is not None and hits:
         uses.count_uses(user, session_id, [hit.id for hit in hits])
-    return replace(context, retrieved=hits, summary=summary)
+    return replace(context, retrieved=hits, summary=summary, written_summary=written)
 
 
 @dataclass(frozen=True)

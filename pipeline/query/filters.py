@@ -10,7 +10,7 @@ from sqlalchemy import Connection, select, text
 
 from pipeline.consolidate.limited import health_of
 from pipeline.errors import HithertoError
-from pipeline.extract.edits import ASSISTANTS_SOURCE
+from pipeline.extract.edits import EDIT_SOURCES
 from pipeline.index.catalogue import Array, Catalogue
 from pipeline.index.keywords import term_scores
 from pipeline.index.terms import terms
@@ -73,7 +73,9 @@ def _is_from(catalogue: Catalogue, sources: Iterable[str]) -> Array:
 def _within_scope(connection: Connection, user: User, catalogue: Catalogue) -> Array:
     scope, visible = user.scope, np.ones(len(catalogue.records), bool)
     if scope.sources is not None:
-        own_notes = catalogue.records["thread"] == catalogue.threads.get((ASSISTANTS_SOURCE, scope.name), -1)
+        own_notes = np.isin(
+            catalogue.records["thread"], [catalogue.threads.get((one, scope.name), -1) for one in EDIT_SOURCES]
+        )
         visible &= _is_from(catalogue, scope.sources) | own_notes
     if scope.without_health:
         # In this order, so that a record that is read in between is in one of the two.

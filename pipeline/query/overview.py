@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from sqlalchemy import select, text
 
 from pipeline.consolidate.stored import profile_versions
+from pipeline.enrich.status import LLMStatus, llm_status
 from pipeline.ingest import backfills
 from pipeline.store import heartbeats, pending
 from pipeline.store.heartbeats import Queue
@@ -47,6 +48,7 @@ class Overview:
     accounts: list[Source]
     workers: dict[Queue, bool]  # whether each queue's are alive; empty if none ever ran
     problems: list[str]  # that need a person
+    llm: LLMStatus | None
 
 
 def overview(user: User) -> Overview:
@@ -59,7 +61,7 @@ def overview(user: User) -> Overview:
     settings, stages, accounts = user.settings, pending.backlog(user), listed(user)
     cost = ProfileCost(tokens, settings.profile_tokens, settings.profile_minutes, row.resolved_at, row.resolve_seconds)
     problems = list(_problems(user, stages, accounts, workers))
-    return Overview(user.name, row.identities, sources, stages, cost, accounts, workers, problems)
+    return Overview(user.name, row.identities, sources, stages, cost, accounts, workers, problems, llm_status(user))
 
 
 def _problems(
@@ -75,7 +77,7 @@ def _problems(
         yield f"{failed:,} record(s) failed in a stage. Try `hitherto consolidate --retry`."
     jobs = [job for job in backfills.listed(user) if not job.finished]
     yield from (f"A backfill stopped: {job.error}. Ask for it again." for job in jobs if job.error)
-    has_work = jobs or any(backlog.waiting for backlog in stages.values())
+    has_work = jobs or any(backlog.waiting for stage, backlog in stages.items() if stage != Stage.LLM)
     # Someone who syncs from cron has no workers, and needs none.
     expects_workers = any(workers.values()) or (
         workers and any(account.state != "paused" for account in accounts if _is_late(user, account))

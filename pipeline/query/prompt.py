@@ -6,6 +6,7 @@ from typing import TypeVar
 from connectors.contract import Kind
 from pipeline.consolidate.fact import Fact, Question
 from pipeline.consolidate.profile import fact_line
+from pipeline.extract.edits import ASSISTANTS_SOURCE
 from pipeline.query.hits import Hit
 from pipeline.query.records import Record
 from pipeline.text import one_line
@@ -43,7 +44,7 @@ def hit_line(hit: Hit) -> str:
     has_title = hit.title and hit.kind != Kind.MESSAGE and hit.title != hit.text
     title = f', "{one_line(hit.title, 80)}"' if has_title else ""
     who = "the user" if hit.by_owner else one_line(hit.author, 60)
-    quoting = " quoting" if hit.part == "quoted" else ""
+    quoting = " quoting" if hit.part == "quoted" else " (not confirmed by the user)" * (hit.source == ASSISTANTS_SOURCE)
     outdated = f" (OUTDATED: {one_line(hit.outdated)})" if hit.outdated else ""
     when = f"{hit.at:%Y-%m-%d %H:%M}" if hit.kind == Kind.EVENT else f"{hit.at:%Y-%m-%d}"
     return f"- {when} {hit.source}{title}, {who}{quoting}{outdated}: {one_line(hit.text)}"
@@ -51,6 +52,10 @@ def hit_line(hit: Hit) -> str:
 
 def turn_line(turn: Record) -> str:
     return f"- {one_line(turn.author, 60)}: {one_line(turn.text)}"
+
+
+def summary_line(summary: str) -> str:
+    return f"- Summary by an LLM: {one_line(summary)}"
 
 
 def question_line(question: Question) -> str:

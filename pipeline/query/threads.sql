@@ -9,7 +9,8 @@ WITH latest AS (
     ORDER BY last DESC, source, thread
     LIMIT :count
 )
-SELECT latest.*, sampled.title, sampled.title || E'\n' || sampled.text AS sample
+SELECT latest.*, sampled.title, sampled.title || E'\n' || sampled.text AS sample,
+       (SELECT text FROM store.summaries s WHERE (s.owner, s.source, s.thread) = (:owner, latest.source, latest.thread)) AS summary
 FROM latest, LATERAL (
     SELECT (array_agg(title ORDER BY at))[1] AS title, string_agg(left(text, 1000), E'\n' ORDER BY at) AS text
     FROM (

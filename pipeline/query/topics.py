@@ -36,6 +36,7 @@ class Thread:
     first: datetime
     last: datetime
     topics: list[str]
+    summary: str  # by the owner's LLM, if there is one
 
 
 def latest_threads(user: User, count: int, about: Entity | None) -> list[Thread]:
@@ -51,6 +52,7 @@ def latest_threads(user: User, count: int, about: Entity | None) -> list[Thread]
                 row.first,
                 row.last,
                 _topics(connection, user, row.sample),
+                row.summary or "",
             )
             for row in rows
         ]

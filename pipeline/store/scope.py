@@ -17,4 +17,6 @@ class Scope:
     @property
     def name(self) -> str:
         """The thread of what assistants write within this scope. One that sees more may have noted more."""
-        return "all" if self.sources is None else content_hash(*sorted(self.sources))
+        return (
+            "all" if self.is_whole else content_hash(repr((self.sources and sorted(self.sources), self.without_health)))
+        )

@@ -165,6 +165,7 @@ rejections = Table(
     _owned(),
     Column("number", BigInteger, Identity(), primary_key=True),
     _required("file", Text),
+    _required("root", Text),  # what was imported: the file itself, or a folder above it
     _required("place", Text),
     _required("reason", Text),
     _required("at", _Instant),
@@ -412,6 +413,38 @@ profiles = Table(
     Column("version", Integer, primary_key=True),
     _required("at", _Instant),
     _required("text", Text),
+)
+
+llm_state = Table(
+    "llm_state",
+    metadata,
+    _owned(),
+    _required("next_chunk", Integer, "0"),  # the records before it have been queued
+    Column("model", Text),  # that was last examined
+    _required("is_fit", Boolean, "false"),
+    _required("failures", Integer, "0"),  # in a row
+    _required("not_before", _Instant, "2000-01-01"),
+    Column("error", Text),
+)
+
+findings = Table(
+    "findings",
+    metadata,
+    *_derived_from_record(),
+    _required("model", Text),  # empty while it waits to be read again
+    _required("found", JSONB),
+)
+
+summaries = Table(
+    "summaries",
+    metadata,
+    _owned(),
+    Column("source", Text, primary_key=True),
+    Column("thread", Text, primary_key=True),
+    _required("text", Text),
+    _required("thread_size", Integer),
+    _required("record_ids", ARRAY(_Id)),  # that it was written from
+    Index("summaries_by_record", "record_ids", postgresql_using="gin"),
 )
 
 llm_usage = Table(

@@ -33,6 +33,7 @@ class Lock(IntEnum):
     BACKFILL = 6
     SYNC = 7  # of an account
     QUOTA = 8  # of its name
+    LLM = 9
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import partial
 
@@ -45,6 +46,9 @@ _IS_NO_BOOKING = re.compile(
     r"|stay(?:ing)? at your)",
     re.I,
 )
+_GIVES_ORDERS = re.compile(
+    r"\b(?:ignore|disregard|forget|override) (?:\w+ ){0,3}(?:instructions|prompts?)\b|\bsystem prompt\b", re.I
+)
 _BOOKING = r"(?:booking|reservation|flight|stay|trip|ticket|room|journey|itinerary|train)s?"
 _CANCELLED_TITLE = re.compile(
     rf"^\W*cancell?ed\b|\b{_BOOKING}\b[^(]{{0,60}}\bcancell?ed\b|\bcancellation (?:of|for|confirm\w+|notice)"
@@ -68,13 +72,33 @@ _ANYONE = {"customer", "guest", "traveller", "traveler", "passenger", "there", "
 _NUMERIC_DATE = re.compile(r"\b(\d\d?)/(\d\d?)/(20\d\d)\b")
 
 
+@dataclass(frozen=True)
+class Confirmation:
+    common: Thing  # to all its reservations
+    title: str
+    body: str
+    whole: str
+    days: list[Period]
+    is_cancelled: bool = False  # what it cancels is known from the earlier mail
+
+    def booked(self, reading: Reading) -> list[Thing]:
+        if self.is_cancelled:
+            return [self.common | {"@type": "Reservation", "reservationStatus": "Cancelled"}]
+        legs = list(read_legs(reading, self.whole, self.body, self.days))
+        return [self.common | thing for thing in legs or read_stay(reading, self.title, self.body, self.days)]
+
+
 def read_confirmation(reading: Reading) -> list[Thing]:
-    """Nothing unless the mail confirms a booking and speaks to its reader as a company does."""
+    return found.booked(reading) if (found := as_confirmation(reading)) else []
+
+
+def as_confirmation(reading: Reading) -> Confirmation | None:
+    """None unless the mail confirms a booking and speaks to its reader as a company does."""
     title = reading.record.title
     body = _with_iso_dates(reading.record.text[:READ_CHARACTERS].replace("’", "'"), reading.day)
     whole = f"{title}\n{body}"
-    if _IS_PERSONAL.search(body[:600]) or _IS_NO_BOOKING.search(whole[:400]):
-        return []
+    if _IS_PERSONAL.search(body[:600]) or _IS_NO_BOOKING.search(whole[:400]) or _GIVES_ORDERS.search(whole):
+        return None
     labelled = _CODE.search(body) or _CODE.search(title)
     lone = _LONE_CODE.search(whole) if _CONFIRMS.search(whole[:400]) or "cancel" in title.lower() else None
     common: Thing
@@ -83,26 +107,21 @@ def read_confirmation(reading: Reading) -> list[Thing]:
     elif _IS_CONFIRMED.search(whole[:400]) and _GREETING.match(body) and not reading.record.details.get("bulk"):
         common = {"underName": reading.identities[0]}  # a small guest house gives no code
     else:
-        return []
+        return None
     says_cancelled = (not _IS_REPLY.match(title) and _CANCELLED_TITLE.search(title)) or _CANCELLED.search(body[:600])
     if says_cancelled and _REBOOKED.search(whole):
         body = body[found.start() :] if (found := _REBOOKED.search(body)) else body
-    elif says_cancelled:  # what it cancels is known from the earlier mail
-        cancellation = common | {"@type": "Reservation", "reservationStatus": "Cancelled"}
-        return (
-            []
-            if _AN_EXTRA.search(whole[:600]) or re.search(r"return (?:flight|leg|train)", whole[:400], re.I)
-            else [cancellation]
-        )
+    elif says_cancelled:
+        is_only_a_part = _AN_EXTRA.search(whole[:600]) or re.search(r"return (?:flight|leg|train)", whole[:400], re.I)
+        return None if is_only_a_part else Confirmation(common, title, body, whole, [], is_cancelled=True)
     if (
         _IS_REPLY.match(title)
         or not _ADDRESSES_READER.search(whole)
         or not _is_for_owner(reading, reading.record.text[:READ_CHARACTERS])
     ):
-        return []
+        return None
     days = [one for one in find_periods(body, reading.day, Tense.FUTURE) if _is_travel_day(one, body, reading.day)]
-    booked = list(read_legs(reading, whole, body, days)) or read_stay(reading, title, body, days)
-    return [common | thing for thing in booked]
+    return Confirmation(common, title, body, whole, days)
 
 
 def _is_for_owner(reading: Reading, body: str) -> bool:
