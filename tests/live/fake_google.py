@@ -90,7 +90,7 @@ class FakeGoogle:
     def fail_next(self, fault, *, retry_after=None):
         """Queues a fault for one request to the API: a key of FAULTS, the result of `error`, or one of these.
 
-        "drop" breaks off within the body. "hang up" sends nothing, which httplib2 itself tries once more.
+        "drop" breaks off within the body. "hang up" sends nothing.
         "portal" answers 200 with a web page.
         """
         headers = {} if retry_after is None else {"Retry-After": str(retry_after)}

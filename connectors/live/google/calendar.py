@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from math import ceil
-from typing import Any
 
 from connectors.contract import Listing
 from connectors.live.contract import (
@@ -18,14 +17,12 @@ from connectors.live.contract import (
     Quota,
     SignIn,
 )
-from connectors.live.google.client import Api, connect, execute
+from connectors.live.google.client import Api, Client, connect, target
 from connectors.live.google.errors import BadRequest, Missing, translated
 from connectors.live.google.events import Calendar, is_cancelled, read_series
 from connectors.live.google.oauth import authorise
 
 API = Api(
-    "calendar",
-    "v3",
     scope="https://www.googleapis.com/auth/calendar.readonly",
     endpoint="https://www.googleapis.com/calendar/v3/",
     limits={"quota_units": 600, "quota_seconds": 60},
@@ -50,19 +47,19 @@ def quota(settings: Json) -> Quota:
 
 @contextmanager
 def open_session(link: Link) -> Iterator["Calendars"]:
-    with connect(API, link) as service:
-        yield Calendars(service, link)
+    with connect(link) as client:
+        yield Calendars(client, link)
 
 
 class Calendars:
-    def __init__(self, service: Any, link: Link) -> None:
-        self._list, self._events, self._link = service.calendarList(), service.events(), link
+    def __init__(self, client: Client, link: Link) -> None:
+        self._client, self._link = client, link
         self._scanned: dict[str, dict[str, str]] = {}
 
     def scopes(self) -> list[str]:
         """The main calendar, which is named after the account, and then the others that the owner made."""
         with translated():
-            pages = self._pages(self._list, maxResults=PAGE_SIZE, showHidden=True)
+            pages = self._pages("users", "me", "calendarList", maxResults=PAGE_SIZE, showHidden=True)
             listed = [calendar for page in pages for calendar in _items(page)]
             main: str = [calendar["id"] for calendar in listed if calendar.get("primary")].pop()
             return [main, *(calendar["id"] for calendar in listed if _was_made_by(main, calendar))]
@@ -74,11 +71,11 @@ class Calendars:
         token, page = cursor.get("token"), cursor.get("page")
         if token and not page and now - datetime.fromisoformat(cursor["listed"]) > RELIST_AFTER:
             raise CursorExpired("the series are due to be extended")
-        request = self._events.list(
-            calendarId=scope, maxResults=PAGE_SIZE, showDeleted=True, syncToken=token, pageToken=page
+        request = target(
+            "calendars", scope, "events", maxResults=PAGE_SIZE, showDeleted=True, syncToken=token, pageToken=page
         )
         try:
-            answer = execute(request, self._link)
+            answer = self._client.get(request)
         except (BadRequest, Missing):
             if token or page:
                 raise CursorExpired("Google Calendar no longer knows the cursor") from None
@@ -126,7 +123,7 @@ class Calendars:
     def _uid(self, scope: str, series_id: str) -> str | None:
         """Someone who was invited to single occurrences has no main event to ask, so the calendar is searched."""
         with suppress(Missing):
-            if uid := execute(self._events.get(calendarId=scope, eventId=series_id), self._link).get("iCalUID"):
+            if uid := self._client.get(target("calendars", scope, "events", series_id)).get("iCalUID"):
                 return str(uid)
         if scope not in self._scanned:
             pages = self._event_pages(scope, fields="kind,nextPageToken,items(id,recurringEventId,iCalUID)")
@@ -134,13 +131,13 @@ class Calendars:
             self._scanned[scope] = {_series_of(event): event["iCalUID"] for event in events if "iCalUID" in event}
         return self._scanned[scope].get(series_id)
 
-    def _event_pages(self, scope: str, **query: object) -> Iterator[Json]:
-        return self._pages(self._events, calendarId=scope, maxResults=LARGEST_PAGE, **query)
+    def _event_pages(self, scope: str, **query: str | int) -> Iterator[Json]:
+        return self._pages("calendars", scope, "events", maxResults=LARGEST_PAGE, **query)
 
-    def _pages(self, resource: Any, **query: object) -> Iterator[Json]:
+    def _pages(self, *steps: str, **query: str | int) -> Iterator[Json]:
         token = None
         while True:
-            page = execute(resource.list(**query, pageToken=token), self._link)
+            page = self._client.get(target(*steps, **query, pageToken=token))
             yield page
             if not (token := page.get("nextPageToken")):
                 return

@@ -2,17 +2,16 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from datetime import datetime
 from http.client import HTTPException
 
 from google.auth.exceptions import GoogleAuthError, RefreshError
-from googleapiclient.errors import BatchError, HttpError
-from httplib2 import HttpLib2Error
 
 from connectors.live import retry_after
-from connectors.live.contract import NeedsPerson, ServiceError, Unavailable, Wait
+from connectors.live.contract import Json, NeedsPerson, ServiceError, Unavailable, Wait
 
 SIGN_IN_AGAIN = "Google no longer accepts this sign-in; sign in again"
 NOT_GRANTED = "read access was not granted; sign in again, and tick the box that allows it"
@@ -39,28 +38,40 @@ class BadRequest(NeedsPerson):
     """400, which is also the answer to a page token that has gone stale."""
 
 
+@dataclass(frozen=True, slots=True)
+class Reply:
+    status: int
+    headers: Mapping[str, str]  # by names in lower case
+    content: bytes = field(repr=False)
+
+
 @contextmanager
 def translated() -> Iterator[None]:
     try:
         yield
-    except BatchError:
-        raise Unavailable(UNREADABLE) from None
-    except HttpError as error:
-        raise of_response(error) from None
     except RefreshError as error:
         raise _of_refresh(error) from None
-    except (GoogleAuthError, HttpLib2Error, HTTPException, OSError) as error:
+    except (GoogleAuthError, HTTPException, OSError) as error:
         raise Unavailable(f"the connection to Google failed ({type(error).__name__})") from None
     except (AttributeError, LookupError, TypeError, ValueError):
         raise Unavailable(UNREADABLE) from None
 
 
-def of_response(error: HttpError) -> ServiceError:
-    status = error.resp.status
-    reason, message = _explanation(error.content)
+def outcome(reply: Reply) -> Json | ServiceError:
+    if reply.status >= 300:
+        return of_reply(reply)
+    with suppress(ValueError):  # such as a captive portal's page
+        if isinstance(answer := json.loads(reply.content), dict):
+            return answer
+    return Unavailable(UNREADABLE)
+
+
+def of_reply(reply: Reply) -> ServiceError:
+    status, header = reply.status, reply.headers.get("retry-after", "")
+    reason, message = _explanation(reply.content)
     if status == 429 or (status == 403 and reason in _THROTTLED):
-        return Wait(_seconds_to_wait(error.resp.get("retry-after", ""), message))
-    if status >= 500 and (seconds := retry_after.seconds_in(error.resp.get("retry-after", ""))):
+        return Wait(_seconds_to_wait(header, message))
+    if status >= 500 and (seconds := retry_after.seconds_in(header)):
         return Wait(seconds)
     if status == 401:
         return NeedsPerson(SIGN_IN_AGAIN)

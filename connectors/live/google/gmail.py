@@ -2,11 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from math import ceil
-from typing import Any
-
-from googleapiclient.errors import HttpError
-from googleapiclient.http import BatchHttpRequest
 
 from connectors.live.contract import (
     CursorExpired,
@@ -24,15 +21,13 @@ from connectors.live.contract import (
     Wait,
 )
 from connectors.live.google import messages
-from connectors.live.google.client import Api, connect, execute
-from connectors.live.google.errors import UNREADABLE, BadRequest, Missing, of_response, translated
+from connectors.live.google.client import Api, Client, connect, target
+from connectors.live.google.errors import UNREADABLE, BadRequest, Missing, translated
 from connectors.live.google.history import net_changes
 from connectors.live.google.labels import Labels
 from connectors.live.google.oauth import authorise
 
 API = Api(
-    "gmail",
-    "v1",
     scope="https://www.googleapis.com/auth/gmail.readonly",
     endpoint="https://gmail.googleapis.com/",
     limits={
@@ -50,6 +45,8 @@ FETCH_SIZE = 20
 BATCH_SIZE = 10  # its parts run at once, and Gmail throttles many concurrent requests
 PAGE_SIZE = 500
 MAILBOX = "mail"
+
+_target = partial(target, "gmail", "v1", "users", "me")
 
 
 def sign_in(dialogue: Dialogue) -> SignIn:
@@ -69,13 +66,13 @@ def quota(settings: Json) -> Quota:
 
 @contextmanager
 def open_session(link: Link) -> Iterator["Mailbox"]:
-    with connect(API, link) as service:
-        yield Mailbox(service.users(), link)
+    with connect(link) as client:
+        yield Mailbox(client, link)
 
 
 class Mailbox:
-    def __init__(self, users: Any, link: Link) -> None:
-        self._users, self._messages, self._link = users, users.messages(), link
+    def __init__(self, client: Client, link: Link) -> None:
+        self._client, self._link = client, link
         self._limits: dict[str, float] = API.limits | link.settings["limits"]
         self._takes_batches, self._labels = True, Labels(self._list_labels)
 
@@ -85,7 +82,7 @@ class Mailbox:
     def profile(self) -> Json:
         """Empty from a server that has no such call."""
         with suppress(Missing):
-            return self._execute(self._users.getProfile(userId="me"), "profile_units")
+            return self._execute(_target("profile"), "profile_units")
         return {}
 
     def changes(self, scope: str, cursor: Json | None) -> Page:
@@ -116,27 +113,26 @@ class Mailbox:
             if stops:
                 raise max(stops, key=lambda stop: (stop.seconds or 0) if isinstance(stop, Wait) else -1)
 
-    def _execute(self, request: Any, cost: str) -> Json:
-        return execute(request, self._link, ceil(self._limits[cost]))
+    def _execute(self, request: str, cost: str) -> Json:
+        return self._client.get(request, ceil(self._limits[cost]))
 
     def _list_labels(self) -> Json:
         """Goes ahead on a full quota, or the batch that filled it would be fetched and dropped again and again."""
         with suppress(Wait):
             self._link.spend(ceil(self._limits["labels_units"]))
-        with translated():
-            return dict(self._users.labels().list(userId="me").execute())
+        return self._client.get(_target("labels"), units=0)
 
     def _head(self) -> str | None:
         if head := self.profile().get("historyId"):
             return str(head)
-        newest = self._messages.list(userId="me", maxResults=1, includeSpamTrash=True)
+        newest = _target("messages", maxResults=1, includeSpamTrash=True)
         for message in self._execute(newest, "list_units").get("messages", ()):
-            request = self._messages.get(userId="me", id=message["id"], format="minimal")
+            request = _target("messages", message["id"], format="minimal")
             return str(self._execute(request, "minimal_units")["historyId"])
         return None
 
     def _listing(self, cursor: Json) -> Page:
-        request = self._messages.list(userId="me", maxResults=PAGE_SIZE, pageToken=cursor.get("page"))
+        request = _target("messages", maxResults=PAGE_SIZE, pageToken=cursor.get("page"))
         answer = self._execute(request, "list_units")
         if not answer.keys() & {"messages", "nextPageToken", "resultSizeEstimate"}:  # would empty the mailbox
             raise Unavailable(UNREADABLE)
@@ -146,9 +142,7 @@ class Mailbox:
         return Page({"since": cursor["since"]} if cursor["since"] else None, entries)
 
     def _history(self, cursor: Json) -> Page:
-        request = self._users.history().list(
-            userId="me", startHistoryId=cursor["since"], maxResults=PAGE_SIZE, pageToken=cursor.get("page")
-        )
+        request = _target("history", startHistoryId=cursor["since"], maxResults=PAGE_SIZE, pageToken=cursor.get("page"))
         try:
             answer = self._execute(request, "history_units")
         except Missing:
@@ -159,40 +153,17 @@ class Mailbox:
         return Page({"since": str(answer["historyId"])}, entries, removed)
 
     def _download(self, ids: Sequence[str]) -> Iterator[tuple[str, Json | ServiceError]]:
-        requests = {message_id: self._messages.get(userId="me", id=message_id, format="raw") for message_id in ids}
+        requests = [_target("messages", message_id, format="raw") for message_id in ids]
         if self._takes_batches:
             try:
-                answers = self._in_one_batch(requests)
+                answers = self._client.try_get_all(requests)
             except Missing:
                 self._takes_batches = False
             else:
-                yield from answers.items()
+                yield from zip(ids, answers, strict=True)
                 return
-        for message_id, request in requests.items():
-            with translated():
-                try:
-                    answer = _outcome(request.execute(), None)
-                except HttpError as error:
-                    answer = _outcome(None, error)
+        for message_id, request in zip(ids, requests, strict=True):
+            answer = self._client.try_get(request)
             yield message_id, answer
             if isinstance(answer, Wait):
                 return
-
-    def _in_one_batch(self, requests: dict[str, Any]) -> dict[str, Json | ServiceError]:
-        answers: dict[str, Json | ServiceError] = {}
-
-        def keep(message_id: str, answer: object, error: HttpError | None) -> None:
-            answers[message_id] = _outcome(answer, error)
-
-        batch = BatchHttpRequest(callback=keep, batch_uri=self._link.settings["endpoint"] + "batch")
-        for message_id, request in requests.items():
-            batch.add(request, request_id=message_id)
-        with translated():
-            batch.execute()
-        return answers
-
-
-def _outcome(answer: object, error: HttpError | None) -> Json | ServiceError:
-    if error:
-        return of_response(error)
-    return answer if isinstance(answer, dict) else Unavailable(UNREADABLE)

@@ -14,11 +14,20 @@ from pipeline.store import downloads
 
 POSTGRES_MAJOR = 18  # the data folder's format depends on it
 _FITS_A_SOCKET_ADDRESS = re.compile(r"[\w./-]{1,80}", re.ASCII)
+# Headers, manuals and other packages' tools. Postgres's own tools stay, for backups and repairs.
+_UNUSED = (
+    "conda-meta", "include", "man", "sbin",
+    "bin/ecpg", "bin/ldap*", "bin/openssl", "bin/redis-benchmark",
+    "lib/*.a", "lib/libgomp.*", "lib/libitm.*", "lib/libquadmath.*", "lib/pgxs", "lib/terminfo",
+    "share/doc", "share/gtk-doc", "share/info", "share/locale", "share/man", "share/terminfo",
+)  # fmt: skip
+_MOSTLY_DEBUGGING_DATA = "bin/redis-cli", "bin/redis-server", "lib/libjemalloc.so.*", "lib/libstdc++.so.6"
 
 
 def program(settings: Settings, name: str) -> Path:
     specs = f"postgresql {POSTGRES_MAJOR}.*", "pgvector", "redis-server"
-    return downloads.installed(settings.cache / f"servers-{POSTGRES_MAJOR}", *specs) / "bin" / name
+    folder = settings.cache / f"servers-{POSTGRES_MAJOR}"
+    return downloads.installed(folder, *specs, without=_UNUSED, stripped=_MOSTLY_DEBUGGING_DATA) / "bin" / name
 
 
 def private_folder(settings: Settings, name: str) -> Path:
