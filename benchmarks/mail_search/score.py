@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 
 from pipeline import Memory, stages
-from pipeline.index.catalogue import current_catalogue
 from pipeline.index.embedder import load_embedder
 from pipeline.index.keywords import term_scores
+from pipeline.index.loading import current_catalogue
 from pipeline.index.terms import terms
 from pipeline.vocabulary import Stage
 
@@ -30,8 +30,8 @@ def baselines(memory: Memory, query: str) -> dict[str, list[str]]:
         bm25, cosine = np.zeros((2, len(catalogue.chunks)))
         for found in term_scores(connection, user, set(terms(query)), catalogue).values():
             bm25[found.chunks] += found.scores
-    numbers, rows = catalogue.embedded
-    cosine[numbers] = (catalogue.vectors @ load_embedder(catalogue.model, user.settings.cache)([query])[0])[rows]
+    numbers, rows, _ = catalogue.embedded
+    cosine[numbers] = catalogue.meanings.cosines(load_embedder(catalogue.model, user.settings.cache)([query])[0])[rows]
     ranked = {
         name: catalogue.chunks["record"][np.argsort(-scores)[:2000]]
         for name, scores in (("bm25", bm25), ("vectors", cosine))

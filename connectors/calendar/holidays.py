@@ -3,8 +3,7 @@
 import re
 from functools import cache
 
-from geonamescache import GeonamesCache
-
+from connectors import geonames
 from connectors.calendar.blocks import Block
 
 _PUBLIC = re.compile(
@@ -26,5 +25,5 @@ def lists_holidays(calendar: Block, name: str) -> bool:
 
 @cache
 def _countries() -> set[str]:
-    names = {name.casefold().removeprefix("the ") for name in GeonamesCache().get_countries_by_names()}
+    names = {country["name"].casefold().removeprefix("the ") for country in geonames.table("countries")}
     return names | {"uk", "us", "usa", "australian", "canadian", "irish"}

@@ -215,6 +215,8 @@ def upgrade() -> None:
         sa.Column("failures", sa.Integer(), server_default="0", nullable=False),
         sa.Column("not_before", sa.DateTime(timezone=True), server_default="2000-01-01", nullable=False),
         sa.Column("error", sa.Text(), nullable=True),
+        sa.Column("timed_out", sa.Boolean(), server_default="false", nullable=False),
+        sa.Column("was_bad_answer", sa.Boolean(), server_default="false", nullable=False),
         sa.ForeignKeyConstraint(["owner"], ["store.users.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("owner"),
         schema="store",

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from pipeline.memory import Memory
 
 _PLACES_SHOWN = 3
-_NOTHING_UNDERSTOOD = "Nothing was imported. The reasons are above, and docs/importing.md lists the formats."
+_NOTHING_UNDERSTOOD = "Nothing was imported. The reasons are above, and docs/formats.md lists the formats."
 
 
 class DateOrder(StrEnum):

@@ -31,7 +31,7 @@ class Action(StrEnum):
 def train(
     folder: Annotated[Path | None, typer.Argument(help="For the model: new or empty, outside HITHERTO_HOME.")] = None,
     base: Annotated[str, typer.Option(metavar="MODEL", help="A chat model's hub name or folder.")] = Options.base,
-    steps: Annotated[int | None, typer.Option(help="Of 8 examples each. By default, two passes.")] = None,
+    steps: Annotated[int | None, typer.Option(help="Of 8 examples each. The default fits the data.")] = None,
     rank: Annotated[int, typer.Option(help="Of the LoRA adapters.")] = Options.rank,
     learning_rate: Annotated[float, typer.Option(help="At its peak.")] = Options.learning_rate,
     max_writings: Annotated[int, typer.Option(help="Use this many of your newest messages.")] = Options.max_writings,

@@ -33,7 +33,7 @@ listed days."""
 
 
 class _Claims(BaseModel):
-    claims: list[Said] = Field(max_length=10)
+    claims: list[Said] = Field(json_schema_extra={"maxItems": 15})  # a weak model would go on for ever
 
 
 class _Bookings(BaseModel):

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from itertools import takewhile
 
@@ -12,10 +12,10 @@ from sqlalchemy.dialects.postgresql import insert
 
 from pipeline.enrich import exam, prompts, summaries, tickets
 from pipeline.extract.claims import is_own_writing, read_again
-from pipeline.extract.findings import MAX_TOKENS_READ, borne_out, readable_text, unread_confirmation
+from pipeline.extract.findings import MAX_TOKENS_READ, readable_text, shared_out, unread_confirmation
 from pipeline.extract.reading import Reading
 from pipeline.llm.client import model_name
-from pipeline.llm.errors import BadAnswer, LLMError, OverBudget, Unavailable
+from pipeline.llm.errors import BadAnswer, LLMError, OverBudget, TooSlow, Unavailable
 from pipeline.store import pending, tables
 from pipeline.store.database import AnyRow, among
 from pipeline.store.pending import StoredRecord, holding
@@ -34,8 +34,8 @@ log = logging.getLogger(__name__)
 
 def is_due() -> ColumnElement[bool]:
     resting = select(llm_state.c.owner).where(llm_state.c.not_before > func.now())
-    has_work = users.c.id.in_(tickets.owners_behind()) | users.c.id.in_(pending.owners_waiting(Stage.LLM))
-    return has_work & users.c.id.not_in(resting)
+    waits = users.c.id.in_(pending.owners_waiting(Stage.LLM)) & users.c.id.not_in(resting)
+    return waits | users.c.id.in_(tickets.owners_behind())
 
 
 def run_batch(user: User) -> int:
@@ -63,6 +63,9 @@ class _Batch:
             self._state = connection.execute(select(llm_state).where(llm_state.c.owner == user.id)).one()
 
     def run(self) -> int:
+        """New work is tried even during a pause, unless trying would mean a long wait."""
+        if self._state.timed_out and self._state.not_before > datetime.now(UTC):
+            return 0
         try:
             self._examine()
             result = self._work()
@@ -125,7 +128,7 @@ class _Batch:
         self._taken = waiting[: len(texts)]
         said = prompts.said_in(self._user, texts, (ticket.record_id for ticket in self._taken))
         # Each record keeps only its own, or forgetting one would leave its words with the others.
-        found = [{"said": [one.model_dump() for one in said if borne_out(one, text)]} for text in texts]
+        found = [{"said": [one.model_dump() for one in share]} for share in shared_out(said, texts)]
         return self._found([readings[ticket.record_id] for ticket in self._taken], found)
 
     def _found(self, readings: list[Reading], found: Sequence[dict[str, list[dict[str, str]]]]) -> _Result:
@@ -141,12 +144,14 @@ class _Batch:
         return _Result([reading.record for reading in readings], store)
 
     def _most_urgent(self, connection: Connection) -> list[AnyRow]:
-        """After failures it begins further down, in case it is one request that the server cannot stand."""
+        """After every other failure it begins further down, in case it is one request that the server cannot stand."""
         query = select(tables.pending).where(pending.of_stage(self._user, Stage.LLM))
         query = query.order_by(tables.pending.c.urgency.desc(), tables.pending.c.record_id).limit(
             prompts.MESSAGES_AT_ONCE
         )
-        further = connection.execute(query.offset(self._state.failures // 2)).all()
+        further = connection.execute(
+            query.offset(0 if self._state.failures % 2 or self._state.was_bad_answer else self._state.failures // 2)
+        ).all()
         return list(further or connection.execute(query).all())
 
     def _fail(self, error: LLMError) -> int:
@@ -158,8 +163,14 @@ class _Batch:
         goes_on = is_bad_answer and self._taken and failures < BAD_ANSWERS_IN_A_ROW
         steps = _WHEN_OVER_BUDGET if isinstance(error, OverBudget) else min(2 ** min(failures, 20), _LONGEST_PAUSE)
         pause = getattr(error, "retry_after", None) or steps * self._user.settings.retry_seconds
+        if timed_out := isinstance(error, TooSlow):
+            pause = max(pause, 2 * self._user.settings.llm_timeout_seconds)
         self._set(
-            failures=failures, error=str(error), not_before=func.now() + timedelta(seconds=0 if goes_on else pause)
+            timed_out=timed_out,
+            was_bad_answer=is_bad_answer,
+            failures=failures,
+            error=str(error),
+            not_before=func.now() + timedelta(seconds=0 if goes_on else pause),
         )
         log.info("llm", extra={"fields": {"error": str(error)}})
         return len(self._taken) if goes_on else 0

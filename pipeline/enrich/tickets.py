@@ -24,7 +24,7 @@ from pipeline.vocabulary import Stage
 SUMMARY = "summary"  # as a ticket's attribute
 _DAY = 24 * 3600
 _SURPRISE, _BOOKING, _SUMMARY = 30 * _DAY, -30 * _DAY, -90 * _DAY  # in time: how much sooner each is read
-_CHUNKS_AT_ONCE = 2000
+_CHUNKS_AT_ONCE = 300  # imports wait meanwhile
 _RARE_WORDS, _RAREST = 5, 8.0
 
 
@@ -59,6 +59,7 @@ def read_everything_again(user: User) -> None:
         if user.settings.llm_url:
             connection.execute(update(findings).where(findings.c.owner == user.id).values(model=""))
         else:
+            connection.execute(delete(tables.llm_answers).where(tables.llm_answers.c.owner == user.id))
             gone = connection.scalars(
                 delete(findings).where(findings.c.owner == user.id).returning(findings.c.record_id)
             )

@@ -1,6 +1,7 @@
 """The entities stage: people from headers, and people, places and organisations from text."""
 
 import re
+import threading
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -25,6 +26,7 @@ _NAME = re.compile(r"[^\W\d_a-z][\w&.'’-]+(?: [\w&.'’-]+){0,4}")
 _CAPITAL_IN_SENTENCE = re.compile(r"[\w,] +(?!I\b)[^\W\d_a-z]")
 
 _LEGAL_FORMS = {"inc", "ltd", "llc", "plc", "gmbh", "corp", "corporation", "co", "limited", "ag", "sa"}
+_one_at_a_time = threading.Lock()  # the end of a memory zone frees words that another thread still uses
 
 
 class _Mention(NamedTuple):
@@ -51,8 +53,8 @@ def load_entity_models(user: User) -> tuple[Any, Places]:
 def extract_entities(connection: Connection, user: User, batch: Sequence[StoredRecord]) -> None:
     model, places = load_entity_models(user)
     rows = {}
-    with model.memory_zone():  # or its vocabulary grows with every new word
-        for record, document in zip(batch, model.pipe(map(_text_to_read, batch), batch_size=64), strict=True):
+    with _one_at_a_time, model.memory_zone():  # or its vocabulary grows with every new word
+        for record, document in zip(batch, model.pipe(map(text_to_read, batch), batch_size=64), strict=True):
             for mention in (*_named(document, places), *_people(record)):
                 identity = user.id, record.id, mention.kind, mention.key[:200], mention.address[:200]
                 rows[identity] = (*identity, one_line(mention.name, 200), list(mention.within))
@@ -67,7 +69,7 @@ def person_key(name: str) -> str:
     return " ".join(sorted(word for word in words(bare) if len(word) > 1 and word not in TITLES))
 
 
-def _text_to_read(record: StoredRecord) -> str:
+def text_to_read(record: StoredRecord) -> str:
     if record.details.get("bulk"):
         return ""
     heading = [record.title, record.details.get("location", "")] if record.kind == Kind.EVENT else []

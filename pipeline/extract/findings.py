@@ -18,7 +18,7 @@ from pipeline.extract.schema_org import Thing, postal_address
 from pipeline.extract.statements import claim_of
 from pipeline.extract.tagger import Span
 from pipeline.index.terms import UNSPACED
-from pipeline.text import count_tokens, one_line, words
+from pipeline.text import count_tokens, one_line, sentence_spans, words
 from pipeline.vocabulary import UNSPOKEN_ATTRIBUTES, Attribute, Basis, Stance
 
 MAX_TOKENS_READ = 1200  # of one record
@@ -64,11 +64,25 @@ def readable_text(reading: Reading) -> str:
 
 
 def borne_out(said: Said, text: str) -> re.Match[str] | None:
-    """Where the value stands in the quotation, if that stands in the text."""
-    quote, value = _plain(said.quote), _plain(said.value)
-    if not value or not _whole(quote).search(text):
+    """Where the value stands in the sentences that hold the quotation, if it stands in the quotation."""
+    value, quoted = _whole(_plain(said.value)), _whole(_plain(said.quote)).search(text)
+    if not (quoted and value.search(quoted[0])):
         return None
-    return _whole(value).search(quote)
+    around = [(start, stop) for start, stop in sentence_spans(text) if start < quoted.end() and quoted.start() < stop]
+    return value.search(text[around[0][0] : around[-1][1]].rstrip(), quoted.start() - around[0][0])
+
+
+def shared_out(found: Iterable[Said], texts: Sequence[str]) -> list[list[Said]]:
+    """For each text, its own. A quotation that stands in different sentences belongs only where it is the whole one."""
+    shares: list[list[Said]] = [[] for _ in texts]
+    for said in found:
+        sentences = {
+            number: words(place.string) for number, text in enumerate(texts) if (place := borne_out(said, text))
+        }
+        is_clear = len(set(map(tuple, sentences.values()))) == 1
+        for number, sentence in sentences.items():
+            shares[number] += [said] * (is_clear or sentence == words(said.quote))
+    return shares
 
 
 def statements_in(reading: Reading, found: Iterable[Said], tagged: Sequence[Claim]) -> Iterator[Claim]:
@@ -97,11 +111,12 @@ def reservations_in(reading: Reading, found: Sequence[Booked]) -> list[Thing]:
         return []
     text = _plain(confirmation.whole)
     days = {day.isoformat() for period in confirmation.days for day in (period.first, period.last)}
-    things = []
+    things, places = [], []
     for number, part in enumerate(found):
         origin, destination = (_place(reading, name, part.quote) for name in (part.origin, part.destination))
         if not (_whole(_plain(part.quote)).search(text) and destination and part.first_day in days):
             continue
+        places += [destination, *([origin] if origin and part.kind != "hotel" else [])]
         if part.kind == "hotel" and part.last_day in days and 0 < _nights(part) <= 90:
             dates = {"checkinDate": part.first_day, "checkoutDate": part.last_day}
             things.append({"@type": "LodgingReservation", "reservationFor": _address(destination), **dates})
@@ -110,7 +125,18 @@ def reservations_in(reading: Reading, found: Sequence[Booked]) -> list[Thing]:
             leg = {f"departure{stop}": _address(origin), f"arrival{stop}": _address(destination)}
             leg["departureTime"] = f"{part.first_day}T12:{number % 60:02}:00"  # type: ignore[assignment]
             things.append({"@type": f"{kind}Reservation", "reservationFor": leg})
-    return [confirmation.common | thing for thing in things]
+    is_unclear = (
+        _names_another_place(reading, text, places)
+        or len({part.destination for part in found if part.kind == "hotel"}) > 1
+    )
+    return [] if is_unclear else [confirmation.common | thing for thing in things]
+
+
+def _names_another_place(reading: Reading, text: str, booked: list[Place]) -> bool:
+    """Then the LLM has chosen between places, and the mail could have told it which."""
+    known = {key for place in booked for key in (place.key, *place.within)}
+    known |= {word for identity in reading.identities for word in words(identity)}
+    return any(place.key not in known for place in reading.places.in_text(text))
 
 
 def _place(reading: Reading, name: str, quote: str) -> Place | None:

@@ -28,7 +28,9 @@ def erase_records(connection: Connection, user: User, record_ids: Collection[str
     connection.execute(delete(pending).where(pending.c.owner == user.id, among(pending.c.record_id, record_ids)))
     _read_corrections_again(connection, user)
     connection.execute(delete(profiles).where(profiles.c.owner == user.id))
-    connection.execute(update(users).where(users.c.id == user.id).values(resolved_for=date.min))
+    connection.execute(
+        update(users).where(users.c.id == user.id).values(resolved_for=date.min, generation=users.c.generation + 1)
+    )
     refresh_facts(connection, user)
 
 

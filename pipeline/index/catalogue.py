@@ -1,54 +1,74 @@
-"""What ranking needs to know about every record of a user, as arrays in this process. It holds no message text.
+"""What ranking needs to know about every record of a user, as arrays. It holds no message text."""
 
-New records and vectors are appended. Anything else that changes raises the user's `generation`, and all is read again.
-"""
-
-import threading
-from collections import OrderedDict, defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 from uuid import UUID
 
 import numpy as np
-from numpy.typing import NDArray
-from sqlalchemy import Connection
 
-from pipeline.errors import HithertoError
 from pipeline.index.chunks import Trait
-from pipeline.store.database import driver
-from pipeline.store.users import FORGOTTEN_USER, User
+from pipeline.index.meanings import Array, Meanings
 from pipeline.text import words
 
-MAX_CACHED_VECTORS = 400_000  # over all users; about 600 MB
-_MAX_ALIASES = 3  # an address with more names is a list or a service
+__all__ = ["CHUNK", "MAIN_SPEAKER", "RECORD", "Array", "Catalogue", "Columns", "Speakers"]
 
-_STATE = """
-SELECT generation, next_chunk, chunk_count, term_count, embedding_model, edition,
-       (SELECT coalesce(max(serial), 0) FROM store.vectors WHERE (owner, edition) = (users.id, users.edition))
-FROM store.users WHERE id = %s
-"""
-_CHUNKS = """
-SELECT c.number, c.traits, c.length, uuid_send(c.digest), uuid_send(r.id), r.source, r.thread, r.author_name, r.speaker,
-       extract(epoch FROM r.at)::float8,
-       extract(epoch FROM greatest(r.at, (r.details ->> 'end')::timestamptz - interval '1 second'))::float8,
-       r.position
-FROM store.chunks c JOIN store.records r ON (r.owner, r.id) = (c.owner, c.record_id)
-WHERE c.owner = %s AND c.number >= %s AND c.number < %s ORDER BY c.number
-"""
-_VECTORS = """
-SELECT uuid_send(digest), halfvec_send(embedding) FROM store.vectors
-WHERE owner = %s AND edition = %s AND serial > %s AND serial <= %s
-"""
-_CHUNK = np.dtype([("record", "i4"), ("traits", "i2"), ("digest", "S16")])
-_RECORD = np.dtype(
+MAIN_SPEAKER = 0.05  # of all records; the name of one who speaks this much says nothing about the topic
+_MAX_ALIASES = 3  # an address with more names is a list or a service
+_NEW_SITTING_SECONDS = 12 * 3600
+
+CHUNK = np.dtype([("record", "i4"), ("traits", "i2"), ("digest", "u8"), ("vector", "i4")])
+RECORD = np.dtype(
     [
-        ("id", "V16"), ("source", "i2"), ("thread", "i4"), ("speaker", "i4"), ("at", "f8"), ("ends", "f8"),
-        ("position", "i4"), ("traits", "i2"), ("length", "i4"), ("first_chunk", "i4"), ("chunks", "i4"),
+        ("key", "u8"), ("id_rest", "u8"), ("source", "i2"), ("thread", "i4"), ("speaker", "i4"), ("at", "f8"),
+        ("ends", "f8"), ("position", "i4"), ("traits", "i2"), ("length", "i4"), ("first_chunk", "i4"), ("chunks", "i4"),
     ]
 )  # fmt: skip
-Array = NDArray[Any]
+
+
+class Columns:
+    """A table with one array for each column, since a query reads a few columns of every row."""
+
+    def __init__(self, columns: Mapping[str, Array]) -> None:
+        self._columns = dict(columns)
+
+    @classmethod
+    def of(cls, rows: Array) -> "Columns":
+        return cls({name: np.ascontiguousarray(rows[name]) for name in rows.dtype.names or ()})
+
+    def __len__(self) -> int:
+        return len(next(iter(self._columns.values())))
+
+    def __getitem__(self, name: str) -> Array:
+        return self._columns[name]
+
+    def rows(self, which: Array) -> "Columns":
+        return Columns({name: values[which] for name, values in self._columns.items()})
+
+    def followed_by(self, rows: Array) -> "Columns":
+        return Columns({name: np.concatenate([values, rows[name]]) for name, values in self._columns.items()})
+
+    def replaced(self, **columns: Array) -> "Columns":
+        return Columns(self._columns | columns)
+
+
+@dataclass(frozen=True)
+class Speakers:
+    numbers: dict[tuple[str, str], int] = field(default_factory=dict)  # by name and identity
+
+    @cached_property
+    def by_word(self) -> dict[str, list[int]]:
+        """A name stands for its address too, under whatever other names that address has written."""
+        by_address = defaultdict(list)
+        found: defaultdict[str, list[int]] = defaultdict(list)
+        for (_, address), speaker in self.numbers.items():
+            by_address[address].append(speaker)
+        for (name, address), speaker in self.numbers.items():
+            aliases = by_address[address] if len(by_address[address]) <= _MAX_ALIASES else [speaker]
+            for word in set(words(name)) - {"user", "assistant"}:
+                found[word] += aliases
+        return dict(found)
 
 
 @dataclass(frozen=True)
@@ -58,132 +78,61 @@ class Catalogue:
     term_count: int = 0
     model: str | None = None
     last_vector: int = 0
-    chunks: Array = field(default_factory=lambda: np.zeros(0, _CHUNK))  # by number; record -1 where one is gone
-    records: Array = field(default_factory=lambda: np.zeros(0, _RECORD))
-    digests: Array = field(default_factory=lambda: np.zeros(0, "S16"))
-    vectors: Array = field(default_factory=lambda: np.zeros((0, 0), np.float32))
+    # By number. The record is -1 where a chunk is gone, and the vector is -1 where it has none.
+    chunks: Columns = field(default_factory=lambda: Columns.of(np.zeros(0, CHUNK)))
+    records: Columns = field(default_factory=lambda: Columns.of(np.zeros(0, RECORD)))
+    in_threads: Array = field(default_factory=lambda: np.zeros(0, np.intp))  # the records, thread by thread, in order
+    meanings: Meanings = field(default_factory=Meanings)
     sources: dict[str, int] = field(default_factory=dict)
     threads: dict[tuple[str, str], int] = field(default_factory=dict)
-    speakers: dict[tuple[str, str], int] = field(default_factory=dict)  # by name and identity
+    speakers: Speakers = field(default_factory=Speakers)
 
     @cached_property
-    def embedded(self) -> tuple[Array, Array]:
-        """The numbers of the chunks that have a vector, and the row of each."""
-        if not len(self.digests):
-            return np.zeros(0, int), np.zeros(0, int)
-        order = np.argsort(self.digests)
-        rows = order[np.searchsorted(self.digests, self.chunks["digest"], sorter=order).clip(max=len(order) - 1)]
-        numbers = np.flatnonzero((self.digests[rows] == self.chunks["digest"]) & (self.chunks["record"] >= 0))
-        return numbers, rows[numbers]
+    def embedded(self) -> tuple[Array, Array, Array]:
+        """The numbers of the chunks that have a vector, with the row and the record of each."""
+        numbers = np.flatnonzero((self.chunks["vector"] >= 0) & (self.chunks["record"] >= 0))
+        return numbers, self.chunks["vector"][numbers].astype(np.intp), self.chunks["record"][numbers].astype(np.intp)
 
     def ids(self, indexes: Array) -> list[str]:
-        return [str(UUID(bytes=raw)) for raw in self.records["id"][indexes].tolist()]
+        halves = zip(self.records["key"][indexes].tolist(), self.records["id_rest"][indexes].tolist(), strict=True)
+        return [str(UUID(int=key << 64 | rest)) for key, rest in halves]
 
     def among(self, record_ids: Iterable[str], indexes: Array | slice = slice(None)) -> Array:
-        """For each of these records, or of all, whether it has one of the ids."""
-        own = self.records["id"][indexes].view("S16")
-        wanted = np.frombuffer(bytes.fromhex("".join(record_ids).replace("-", "")), "S16")
+        """For each of these records, or of all, whether it has one of the ids. Half of a hash tells them apart."""
+        own = self.records["key"][indexes]
+        wanted = np.frombuffer(bytes.fromhex("".join(record_ids).replace("-", "")), ">u8")[::2].astype(np.uint64)
         return np.isin(own, wanted) if len(wanted) else np.zeros(len(own), bool)
 
     @cached_property
     def neighbours(self) -> tuple[Array, Array]:
         """Each record's previous and next one in its thread, or -1. Both have a last entry, so that -1 leads to -1."""
-        records = self.records
-        order = np.lexsort((records["id"].view("S16"), records["position"], records["at"], records["thread"]))
-        linked = records["thread"][order[1:]] == records["thread"][order[:-1]]
-        before, after = np.full((2, len(records) + 1), -1)
+        order = self.in_threads
+        linked = np.diff(self.records["thread"][order]) == 0
+        before, after = np.full((2, len(order) + 1), -1)
         before[order[1:][linked]], after[order[:-1][linked]] = order[:-1][linked], order[1:][linked]
         return before, after
 
     @cached_property
     def sittings(self) -> Array:
-        """A number for each record's stretch of conversation. A long pause in a thread begins a new one."""
-        records = self.records
-        order = np.lexsort((records["position"], records["at"], records["thread"]))
+        """A number for each record's stretch of conversation. A long pause in a chat begins a new one."""
+        records, order = self.records, self.in_threads
         is_chat = records["traits"][order[1:]] & Trait.CHAT > 0
-        breaks = (np.diff(records["thread"][order]) != 0) | (is_chat & (np.diff(records["at"][order]) > 12 * 3600))
+        is_pause = is_chat & (np.diff(records["at"][order]) > _NEW_SITTING_SECONDS)
         numbers = np.zeros(len(records), int)
-        numbers[order[1:]] = np.cumsum(breaks)
+        numbers[order[1:]] = np.cumsum((np.diff(records["thread"][order]) != 0) | is_pause)
         return numbers
 
     @cached_property
-    def speakers_by_word(self) -> dict[str, list[int]]:
-        """A name stands for its address too, under whatever other names that address has written."""
-        by_address = defaultdict(list)
-        found: defaultdict[str, list[int]] = defaultdict(list)
-        for (_, address), speaker in self.speakers.items():
-            by_address[address].append(speaker)
-        for (name, address), speaker in self.speakers.items():
-            aliases = by_address[address] if len(by_address[address]) <= _MAX_ALIASES else [speaker]
-            for word in set(words(name)) - {"user", "assistant"}:
-                found[word] += aliases
-        return dict(found)
+    def sitting_sizes(self) -> Array:
+        return np.bincount(self.sittings, minlength=1)
 
     @cached_property
     def speaker_shares(self) -> Array:
-        return np.bincount(self.records["speaker"], minlength=len(self.speakers)) / max(len(self.records), 1)
+        return np.bincount(self.records["speaker"], minlength=len(self.speakers.numbers)) / max(len(self.records), 1)
 
-
-_cached: OrderedDict[tuple[object, int], Catalogue] = OrderedDict()
-_lock = threading.Lock()
-
-
-def current_catalogue(connection: Connection, user: User) -> Catalogue:
-    cursor = driver(connection).cursor(binary=True)
-    if not (state := cursor.execute(_STATE, (user.id,)).fetchone()):
-        raise HithertoError(FORGOTTEN_USER)
-    generation, next_chunk, chunk_count, term_count, model, edition, last_vector = state
-    key = user.engine, user.id
-    with _lock:
-        known = _cached.get(key)
-    if known is None or known.generation != generation or len(known.chunks) > next_chunk:
-        known = Catalogue(generation)
-    if len(known.chunks) < next_chunk:
-        rows = cursor.execute(_CHUNKS, (user.id, len(known.chunks), next_chunk)).fetchall()
-        known = replace(_with_chunks(known, rows, next_chunk), chunk_count=chunk_count, term_count=term_count)
-    if known.last_vector < last_vector:
-        rows = cursor.execute(_VECTORS, (user.id, edition, known.last_vector, last_vector)).fetchall()
-        known = replace(_with_vectors(known, rows), last_vector=last_vector, model=model)
-    with _lock:
-        _cached[key] = known
-        _cached.move_to_end(key)
-        while (
-            len(_cached) > 1
-            and sum(len(one.vectors) + len(one.chunks) // 20 + 100 for one in _cached.values()) > MAX_CACHED_VECTORS
-        ):
-            _cached.popitem(last=False)
-    return known
-
-
-def _with_chunks(known: Catalogue, rows: list[Any], next_chunk: int) -> Catalogue:
-    """A record's chunks have consecutive numbers."""
-    sources, threads, speakers = dict(known.sources), dict(known.threads), dict(known.speakers)
-    chunks = np.concatenate([known.chunks, np.full(next_chunk - len(known.chunks), np.array((-1, 0, b""), _CHUNK))])
-    records: list[list[Any]] = []
-    found = []
-    for number, traits, length, digest, record_id, source, thread, name, speaker, at, ends, position in rows:
-        if not records or records[-1][0] != record_id:
-            codes = ((sources, source), (threads, (source, thread)), (speakers, (name, speaker)))
-            coded = [known_values.setdefault(value, len(known_values)) for known_values, value in codes]  # type: ignore[arg-type]
-            records.append([record_id, *coded, at, ends, position, traits, length, number, 0])
-        records[-1][-1] += 1
-        found.append((len(known.records) + len(records) - 1, traits, digest or b""))
-    chunks[[row[0] for row in rows]] = np.array(found, _CHUNK)
-    added = np.array(list(map(tuple, records)), _RECORD)
-    return replace(
-        known,
-        chunks=chunks,
-        records=np.concatenate([known.records, added]),
-        sources=sources,
-        threads=threads,
-        speakers=speakers,
-    )
-
-
-def _with_vectors(known: Catalogue, rows: list[Any]) -> Catalogue:
-    if not rows:
-        return known
-    digests, packed = zip(*rows, strict=True)
-    added = np.frombuffer(b"".join(packed), ">f2").reshape(len(rows), -1)[:, 2:].astype(np.float32)  # after a header
-    vectors = np.concatenate([known.vectors, added]) if len(known.vectors) else added
-    return replace(known, digests=np.concatenate([known.digests, np.array(digests, "S16")]), vectors=vectors)
+    @cached_property
+    def main_speakers(self) -> dict[str, list[int]]:
+        """By the words of their names."""
+        is_main = set(np.flatnonzero(self.speaker_shares >= MAIN_SPEAKER).tolist())
+        named = ((word, [one for one in all_of if one in is_main]) for word, all_of in self.speakers.by_word.items())
+        return {word: found for word, found in named if found}

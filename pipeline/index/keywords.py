@@ -148,7 +148,6 @@ def _count(connection: Connection, user: User, lengths: Sequence[int], sign: int
     connection.execute(
         totals.values(
             next_chunk=users.c.next_chunk + max(sign, 0) * len(lengths),
-            generation=users.c.generation + int(sign < 0),
             chunk_count=users.c.chunk_count + sign * len(lengths),
             term_count=users.c.term_count + sign * sum(lengths),
         )

@@ -3,17 +3,18 @@
 Vectors of two models never mix: each model makes its own edition, and search reads one edition.
 """
 
+import struct
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
+from uuid import UUID
 
-from pgvector import HalfVector
 from sqlalchemy import Connection, delete, func, select, update
 
 from pipeline.index.chunks import embedding_text
-from pipeline.index.embedder import Embedder, load_embedder
+from pipeline.index.embedder import Embedder, Vectors, load_embedder
 from pipeline.store import pending, tables
-from pipeline.store.database import among, copy_rows
+from pipeline.store.database import among, driver
 from pipeline.store.pending import StoredRecord
 from pipeline.store.tables import chunks, records, users, vectors
 from pipeline.store.users import Lock, User
@@ -83,8 +84,17 @@ def embed_records(connection: Connection, user: User, batch: Sequence[StoredReco
         texts[chunk.digest] = embedding_text(record.kind, record.title, record.text[chunk.start : chunk.stop])
     if texts:
         found = load_embedder(model or user.settings.embedding_model, user.settings.cache)(list(texts.values()))
-        rows = ((user.id, digest, edition, HalfVector(one).to_text()) for digest, one in zip(texts, found, strict=True))
-        copy_rows(connection, vectors, ("owner", "digest", "edition", "embedding"), rows)
+        store_vectors(connection, user, edition, list(texts), found)
+
+
+def store_vectors(connection: Connection, user: User, edition: int, digests: Sequence[str], found: Vectors) -> None:
+    """In binary, since writing and parsing the numbers as text is slow."""
+    header = struct.pack(">HH", found.shape[1], 0)
+    statement = "COPY store.vectors (owner, digest, edition, embedding) FROM STDIN (FORMAT BINARY)"
+    with driver(connection).cursor().copy(statement) as copy:
+        copy.set_types(["int4", "uuid", "int4", "bytea"])
+        for digest, vector in zip(digests, found.astype(">f2"), strict=True):
+            copy.write_row((user.id, UUID(digest), edition, header + vector.tobytes()))
 
 
 def note_model(user: User) -> None:

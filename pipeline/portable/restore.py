@@ -6,7 +6,6 @@ from typing import IO, Any
 
 import numpy as np
 import psycopg
-from pgvector import HalfVector
 from sqlalchemy import Connection, Table, func, select, update
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.exc import DataError, IntegrityError
@@ -16,6 +15,7 @@ from pipeline.errors import HithertoError
 from pipeline.extract.claims import may_hold_claims
 from pipeline.forget.erase import erase_user_data, lock_out_writers
 from pipeline.index import keywords
+from pipeline.index.vectors import store_vectors
 from pipeline.ingest import rows
 from pipeline.ingest.files import AnyPath
 from pipeline.ingest.gate import Gate
@@ -25,7 +25,7 @@ from pipeline.portable.archive import Archive
 from pipeline.portable.backup import Backup
 from pipeline.portable.sections import Entry, Header, SavedRecord
 from pipeline.store import pending, tables
-from pipeline.store.database import among, copy_dicts, copy_rows
+from pipeline.store.database import among, copy_dicts
 from pipeline.store.tables import chunks, records, tombstones, users, vectors
 from pipeline.store.users import User
 
@@ -146,12 +146,11 @@ class _Loader:
         owner = self._user.id
         wanted = chunks.c.owner == owner, among(chunks.c.digest, (one.digest for one in batch))
         used = set(self._connection.scalars(select(chunks.c.digest).where(*wanted)))
-        found = (
-            (owner, one.digest, edition, HalfVector(np.frombuffer(one.embedding, ">f2")).to_text())
-            for one in batch
-            if one.digest in used
-        )
-        copy_rows(self._connection, vectors, ("owner", "digest", "edition", "embedding"), found)
+        if kept := [one for one in batch if one.digest in used]:
+            if len({len(one.embedding) for one in kept}) > 1:
+                raise psycopg.DataError
+            found = np.stack([np.frombuffer(one.embedding, ">f2") for one in kept])
+            store_vectors(self._connection, self._user, edition, [one.digest for one in kept], found)
 
     def _load_rows(self, table: Table, batch: list[Entry]) -> None:
         found: list[dict[str, Any]] = [entry.model_dump() | {"owner": self._user.id} for entry in batch]

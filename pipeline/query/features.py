@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pipeline.index.catalogue import Array, Catalogue
+from pipeline.index.catalogue import Array, Catalogue, Columns
 from pipeline.index.chunks import Trait
 from pipeline.index.keywords import MAX_QUERY_TERMS, TermScores
 from pipeline.query.request import Request
@@ -42,7 +42,14 @@ def find_candidates(
 
     own = words.score + 0.25 * sense.z.clip(0)
     around = np.maximum(own[before[:-1]], own[after[:-1]])
-    rough = own[:-1] + 0.5 * around + 0.3 * is_speaker + inside + 0.5 * nearness + 10 * (words.is_exact | favoured)
+    rough = (
+        own[:-1]
+        + 0.5 * around
+        + np.float32(0.3) * is_speaker
+        + inside
+        + 0.5 * nearness
+        + np.float32(10) * (words.is_exact | favoured)
+    )
     is_found = (words.score[:-1] > 0) | sense.has_vector[:-1] | (inside > 0) | favoured | is_speaker
     is_asked_for = (inside > 0) | words.has_all
     if request.only_period and (is_asked_for & allowed).any():
@@ -78,9 +85,9 @@ def find_candidates(
         "answer.keywords": words.score[previous] * answers,
         "answer.meaning": sense.z[previous] * answers,
         "answer.is_one": answers,
-        "thread.keywords": words.of_groups(sittings)[sittings[chosen]],
-        "thread.best_keywords": _group_max(sittings, words.score[:-1])[sittings[chosen]],
-        "thread.best_meaning": _group_max(sittings, sense.z[:-1])[sittings[chosen]],
+        "thread.keywords": words.of_groups(sittings, catalogue.sitting_sizes)[sittings[chosen]],
+        "thread.best_keywords": _group_max(catalogue, words.score[:-1])[sittings[chosen]],
+        "thread.best_meaning": _group_max(catalogue, sense.z[:-1])[sittings[chosen]],
         "meaning": sense.z[chosen],
         "meaning.cosine": sense.cosine[chosen],
         "speaker": is_speaker[chosen],
@@ -121,7 +128,7 @@ class _Keywords:
         self._by_term[:, -1] = 0
         # Words that stand together in one passage count for more than the same words spread over a long mail.
         together = np.zeros(size, np.float32)
-        matching = np.flatnonzero(self.of_chunks)
+        matching = np.flatnonzero(self.of_chunks > 0)
         np.maximum.at(together, chunks["record"][matching], self.of_chunks[matching])
         together[-1] = 0
         total = 0.7 * together + 0.3 * self._by_term.sum(axis=0)
@@ -140,14 +147,12 @@ class _Keywords:
         """Of the query's terms, weighted by rarity."""
         return self._rarity @ self._by_term[:, window].any(axis=1) / (self._rarity.sum() or 1)
 
-    def of_groups(self, groups: Array) -> Array:
-        sizes = np.bincount(groups, minlength=1)
-        total = np.zeros(len(sizes))
+    def of_groups(self, groups: Array, sizes: Array) -> Array:
+        total, usual_size = np.zeros(len(sizes), np.float32), max(len(groups) / len(sizes), 1)
         for row in self._by_term:
-            counts = np.bincount(groups[np.flatnonzero(row[:-1])], minlength=len(sizes))
-            having = np.count_nonzero(counts)
-            rarity = np.log1p((len(sizes) - having + 0.5) / (having + 0.5))
-            total += rarity * counts / (counts + 0.6 + 0.6 * sizes / sizes.mean())
+            having, counts = np.unique(groups[np.flatnonzero(row[:-1] > 0)], return_counts=True)
+            rarity = np.log1p((len(sizes) - len(having) + 0.5) / (len(having) + 0.5))
+            total[having] += rarity * counts / (counts + 0.6 + 0.6 * sizes[having] / usual_size)
         return total / (total.max(initial=0) or 1)
 
 
@@ -158,13 +163,12 @@ class _Meaning:
         self.cosine, self.z = np.zeros((2, size), np.float32)
         self.of_chunks = np.zeros(len(catalogue.chunks), np.float32)
         self._row = np.full(size, -1)
-        numbers, rows = catalogue.embedded
+        numbers, rows, owners = catalogue.embedded
         if meaning is not None and len(numbers):
-            cosines = (catalogue.vectors @ meaning)[rows].round(5)
+            cosines = catalogue.meanings.cosines(meaning)[rows]
             # With few passages, their spread says little.
             middle, spread = cosines.mean(), max(float(cosines.std()), 0.08)
             self.of_chunks[numbers] = (cosines - middle) / spread
-            owners = catalogue.chunks["record"][numbers]
             best = np.full(size, -1, np.float32)
             np.maximum.at(best, owners, cosines)
             is_best = cosines == best[owners]
@@ -176,28 +180,28 @@ class _Meaning:
     def vectors(self, records: Array) -> Array:
         if not self.has_vector.any():
             return np.zeros((len(records), 1), np.float32)
-        return self._catalogue.vectors[self._row[records]] * self.has_vector[records, None]  # type: ignore[no-any-return]
+        return self._catalogue.meanings.unit_vectors(self._row[records])
 
 
 def _timing(at: Array, ends: Array, request: Request) -> tuple[Array, Array]:
     """Inside the period, and near it. People tell of things for a while afterwards, and plan them shortly before."""
     if request.period is None:
-        return np.zeros(len(at)), np.zeros(len(at))
+        return np.zeros(len(at), np.float32), np.zeros(len(at), np.float32)
     first, last = request.period
     distance = np.maximum((first - ends) / (3 * _DAY), (at - last) / (10 * _DAY))
-    return ((first <= ends) & (at < last)).astype(float), np.exp(-distance.clip(0, 50))
+    return ((first <= ends) & (at < last)).astype(np.float32), np.exp(-distance.clip(0, 50).astype(np.float32))
 
 
-def _best(scores: Array, records: Array, count: int) -> Array:
+def _best(scores: Array, records: Columns, count: int) -> Array:
     """Ties go to the newest, and never depend on the order of import."""
     usable = np.flatnonzero(np.isfinite(scores))
     if len(usable) > count:
         usable = usable[scores[usable] >= np.partition(scores[usable], -count)[-count]]
-    order = np.lexsort((records["id"][usable].view("S16"), -records["at"][usable], -scores[usable]))
+    order = np.lexsort((records["key"][usable], -records["at"][usable], -scores[usable]))
     return usable[order[:count]]
 
 
-def _group_max(groups: Array, values: Array) -> Array:
-    best = np.zeros(groups.max(initial=0) + 1, np.float32)
-    np.maximum.at(best, groups, values.astype(np.float32))
+def _group_max(catalogue: Catalogue, values: Array) -> Array:
+    best = np.zeros(len(catalogue.sitting_sizes), np.float32)
+    np.maximum.at(best, catalogue.sittings, values.astype(np.float32, copy=False))
     return best

@@ -108,7 +108,7 @@ def _involves(connection: Connection, user: User, catalogue: Catalogue, person: 
     wanted = set() if "@" in person else set(words(person))
     authors = [
         n
-        for (name, address), n in catalogue.speakers.items()
+        for (name, address), n in catalogue.speakers.numbers.items()
         if address in addresses or (wanted and wanted <= set(words(name)))
     ]
     addressed = connection.scalars(_ADDRESSED_TO, {"owner": user.id, "addresses": sorted(addresses)})

@@ -4,8 +4,8 @@ import numpy as np
 
 from pipeline.consolidate.current import current_facts
 from pipeline.consolidate.wording import outdated_note
-from pipeline.index.catalogue import current_catalogue
 from pipeline.index.chunks import Trait
+from pipeline.index.loading import current_catalogue
 from pipeline.query.filters import Filters
 from pipeline.query.hits import Hit, load_hits
 from pipeline.store.users import User
@@ -18,7 +18,7 @@ def hits_of_period(user: User, filters: Filters, count: int) -> list[Hit]:
     with user.reader.connect() as connection:
         catalogue = current_catalogue(connection, user)
         inside = np.flatnonzero(filters.allowed(connection, user, catalogue))
-        records = catalogue.records[inside]
+        records = catalogue.records.rows(inside)
         worth = np.log1p(records["length"].clip(max=30))
         for trait, weight in _WORTH.items():
             worth += weight * (records["traits"] & trait > 0)

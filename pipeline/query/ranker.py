@@ -39,7 +39,7 @@ def score_parts(candidates: Candidates, known: Mapping[str, Array], without: Col
 
 
 def fixed_features(catalogue: Catalogue, request: Request, candidates: Candidates) -> dict[str, Array]:
-    records = catalogue.records[candidates.records]
+    records = catalogue.records.rows(candidates.records)
     sent = catalogue.speaker_shares[records["speaker"]] * len(catalogue.records)
     is_asked_for = candidates.features["speaker"] > 0
     return {
@@ -51,7 +51,7 @@ def fixed_features(catalogue: Catalogue, request: Request, candidates: Candidate
 
 def diverse_order(catalogue: Catalogue, candidates: Candidates, scores: Array, count: int) -> list[tuple[int, float]]:
     """Positions among the candidates, with their final scores. Repeats come after all else."""
-    records = catalogue.records[candidates.records]
+    records = catalogue.records.rows(candidates.records)
     order = np.argsort(-scores, kind="stable")
     is_repeat = np.triu(candidates.similarity[np.ix_(order, order)] >= NEAR_DUPLICATE, 1).any(axis=0)
     # Occurrences of an event differ in their date alone, and mails from a template in their code.
@@ -75,7 +75,7 @@ def has_an_answer(catalogue: Catalogue, request: Request, candidates: Candidates
     is_planned = request.looks_ahead and features["time.inside"].any()
     if has_the_words or is_planned or candidates.is_exact.any() or features["speaker"].any():
         return True
-    fullness = min(1, len(catalogue.vectors) / _LARGE_MEMORY)
+    fullness = min(1, len(catalogue.embedded[0]) / _LARGE_MEMORY)
     # An assistant has said something about everything.
     counts = features["assistant"] == 0 if not features["assistant"].all() else slice(None)
     nearness = (features["meaning.cosine"] + 0.3 * features["keywords.share"])[counts].max()

@@ -7,9 +7,9 @@ from datetime import datetime, time, timedelta
 from sqlalchemy import Connection
 
 from pipeline.extract.dates import Tense, find_periods
-from pipeline.index.catalogue import Catalogue
+from pipeline.index.catalogue import MAIN_SPEAKER, Catalogue
 from pipeline.index.terms import terms
-from pipeline.query.speakers import MAIN_SPEAKER, NAME, named_speakers
+from pipeline.query.speakers import NAME, named_speakers
 from pipeline.store.users import User
 from pipeline.text import folded, storable
 

@@ -9,9 +9,10 @@ from sqlalchemy import Connection
 from pipeline.consolidate.current import current_facts
 from pipeline.consolidate.fact import Fact
 from pipeline.consolidate.wording import outdated_note
-from pipeline.index.catalogue import Array, Catalogue, current_catalogue
+from pipeline.index.catalogue import Array, Catalogue
 from pipeline.index.embedder import load_embedder
 from pipeline.index.keywords import term_scores
+from pipeline.index.loading import current_catalogue
 from pipeline.inference import on_one_core
 from pipeline.query import knowledge, ranker
 from pipeline.query.features import Candidates, find_candidates
@@ -108,7 +109,9 @@ def _hits(
     chosen = candidates.records[[index for index, _ in ranked]]
     numbers = [
         first + int(candidates.chunk_scores[first : first + size].argmax()) if size > 1 else first
-        for first, size in catalogue.records[chosen][["first_chunk", "chunks"]].tolist()
+        for first, size in zip(
+            *(catalogue.records[name][chosen].tolist() for name in ("first_chunk", "chunks")), strict=True
+        )
     ]
     extras = [
         {

@@ -7,11 +7,10 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 from datetime import datetime
 
-import numpy as np
 from sqlalchemy import select
 
 from connectors.contract import Kind, content_hash
-from pipeline.index.catalogue import current_catalogue
+from pipeline.index.loading import current_catalogue
 from pipeline.index.terms import terms
 from pipeline.ingest.rows import thread_name
 from pipeline.ingest.turns import SOURCE
@@ -33,11 +32,9 @@ def session_turns(user: User, session_id: str) -> list[Record]:
 
     with user.reader.connect() as connection:
         catalogue = current_catalogue(connection, user)
-    ids = catalogue.records["id"][
-        catalogue.records["thread"] == catalogue.threads.get((SOURCE, thread_name(session_id)))
-    ]
+    in_session = catalogue.records["thread"] == catalogue.threads.get((SOURCE, thread_name(session_id)), -1)
     key = _key_prefix(user) + content_hash(session_id)
-    state = content_hash(str(catalogue.generation), np.sort(ids.view("S16")).tobytes().hex())
+    state = content_hash(str(catalogue.generation), catalogue.records["first_chunk"][in_session].tobytes().hex())
     with suppress(RedisError):
         if (copy := json.loads(client.get(key) or "{}")).get("state") == state:
             return [

@@ -14,27 +14,21 @@ from pipeline.store.users import User
 from pipeline.text import folded
 
 NAME = re.compile(r"\b([^\W\d_]{2,})('s\b)?")
-MAIN_SPEAKER = 0.05  # of all records; the name of one who speaks this much says nothing about the topic
 _NEAR_SPELLING = 0.7
 
 
 def named_speakers(connection: Connection, user: User, catalogue: Catalogue, query: str) -> dict[str, list[int]]:
     """By the word that names them, in the query's order."""
-    shares = catalogue.speaker_shares
-    main = {
-        word: found
-        for word, all_of in catalogue.speakers_by_word.items()
-        if (found := [s for s in all_of if shares[s] >= MAIN_SPEAKER])
-    }
+    main = catalogue.main_speakers
     written = [match for match in NAME.finditer(query[:500]) if match[1][0].isupper() or folded(match[1]) in main]
     unknown = [
-        folded(match[1]) for match in written if match.start() and folded(match[1]) not in catalogue.speakers_by_word
+        folded(match[1]) for match in written if match.start() and folded(match[1]) not in catalogue.speakers.by_word
     ]
     called = _addressed_as(connection, user, catalogue, unknown) if main and unknown else {}
     named = {}
     for name in (folded(match[1]) for match in written):
         alike = (found for word, found in main.items() if name in unknown and _is_near_spelling(name, word))
-        if speakers := main.get(name) or catalogue.speakers_by_word.get(name) or called.get(name) or next(alike, None):
+        if speakers := main.get(name) or catalogue.speakers.by_word.get(name) or called.get(name) or next(alike, None):
             named[name] = speakers
     return named
 

@@ -58,7 +58,7 @@ users = Table(
     _required("edition", Integer, "0"),  # of the vectors that are searched
     Column("embedding_model", Text),  # that made them
     Column("next_model", Text),  # that is making the next edition
-    _required("generation", Integer, "0"),  # rises when the index changes by more than additions
+    _required("generation", Integer, "0"),  # rises when readers must drop all that they keep of the index
     _required("next_chunk", Integer, "0"),
     _required("chunk_count", Integer, "0"),
     _required("term_count", BigInteger, "0"),
@@ -425,6 +425,8 @@ llm_state = Table(
     _required("failures", Integer, "0"),  # in a row
     _required("not_before", _Instant, "2000-01-01"),
     Column("error", Text),
+    _required("timed_out", Boolean, "false"),
+    _required("was_bad_answer", Boolean, "false"),
 )
 
 findings = Table(

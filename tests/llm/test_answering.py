@@ -25,7 +25,7 @@ def citing(word, answer):
 
 
 def test_an_answer_names_its_sources(fake_llm, known, hitherto):
-    fake_llm.reply = citing("Lisbon", "You live in Lisbon.")
+    fake_llm.reply = citing("Lisbon", "You live in Lisbon [7].")
     first, source = hitherto("ask", "Where do I live?").stdout.splitlines()
     assert first == "You live in Lisbon. [1]"
     assert source.startswith("[1] Lives in: Lisbon")
@@ -36,7 +36,8 @@ def test_an_answer_names_its_sources(fake_llm, known, hitherto):
     [
         citing("nothing", "You live in Lisbon."),
         citing("Lisbon", "You live in Porto."),
-        citing("Lisbon", "Porto"),
+        citing("Lisbon", "Porto is where you live."),
+        citing("Lisbon", "You live in **Lisbon** with seven cats."),
         {"answer": "Yes.", "sources": [99]},
     ],
 )
