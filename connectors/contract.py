@@ -36,6 +36,10 @@ class Party:
     address: str = ""  # lower case
     reply: str = ""  # to an invitation: accepted, declined, tentative or needs-action
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Several times faster than the default, and a mail can have hundreds."""
+        return Party, (self.name, self.address, self.reply)
+
 
 class Card(TypedDict, total=False):
     """What a contact card says. Its subject is the record's author."""

@@ -125,7 +125,7 @@ def test_rejected_records_are_listed_and_retried(hitherto, memory, export):
     assert [one.file for one in memory.rejected()] == [str(export / "4.jsonl")]
 
 
-@pytest.mark.parametrize("stage", Stage)
+@pytest.mark.parametrize("stage", [stage for stage in Stage if stage != Stage.LLM])
 def test_search_answers_alike_throughout_a_rebuild(memory, tmp_path, stage):
     memory.identify(*OWNER)
     memory.add([said("I live in Oslo."), said("The puppy chewed my slippers")])

@@ -47,6 +47,8 @@ def life(tmp_path_factory):
     memory.consolidate()
     first = next(memory.records()).id
     put(memory, tables.llm_answers, digest=str(uuid.uuid4()), answer="{}", record_ids=[first])
+    put(memory, tables.findings, record_id=first, model="m", found={"said": []})
+    put(memory, tables.summaries, source="s", thread="t", text="Hi.", thread_size=6, record_ids=[first])
     put(memory, tables.trained_models, folder="/m", base_model="b", at=TODAY, record_ids=[first], report={"loss": 0.5})
     return memory, memory.backup(tmp_path_factory.mktemp("backups") / "life").path
 

@@ -2,6 +2,7 @@ import signal
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -139,3 +140,18 @@ def test_a_killed_import_ends_like_a_clean_one(memory, new_memory, tmp_path):
     assert len(list(memory.records())) == len(lines)
     for query in "term1", "term20 term299":
         assert memory.search(query, 30) == clean.search(query, 30)
+
+
+def test_a_large_export_is_read_in_a_second_process_with_the_same_result(new_memory, monkeypatch):
+    samples, here, ahead = Path(__file__).parents[1] / "samples", new_memory(), new_memory()
+    report = here.ingest(samples)
+    monkeypatch.setattr("connectors.ahead.LARGE_BYTES", 1)
+    assert ahead.ingest(samples) == report
+    assert list(ahead.records()) == list(here.records())
+
+
+def test_an_import_fails_aloud_if_that_process_dies(memory, monkeypatch, tmp_path):
+    monkeypatch.setattr("connectors.ahead.LARGE_BYTES", 1)
+    monkeypatch.setenv("PYTHONHOME", str(tmp_path))
+    with pytest.raises(OSError):
+        memory.ingest(write_mbox(tmp_path / "a.mbox", [mail("Hello")]))

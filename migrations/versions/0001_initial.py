@@ -300,6 +300,14 @@ def upgrade() -> None:
         schema="store",
         postgresql_where="by_owner",
     )
+    op.create_index(
+        "records_by_source",
+        "records",
+        ["owner", "source", "at"],
+        unique=False,
+        schema="store",
+        postgresql_include=["by_owner"],
+    )
     op.create_index("records_by_thread", "records", ["owner", "thread", "at", "position"], unique=False, schema="store")
     op.create_index("records_by_time", "records", ["owner", "at"], unique=False, schema="store")
     op.create_table(

@@ -6,6 +6,7 @@ from dataclasses import fields
 from datetime import datetime
 from typing import Any
 
+from ahocorasick_rs import AhoCorasick
 from sqlalchemy import ColumnElement, Connection, delete, select
 
 from connectors.contract import Kind, Record, Voice
@@ -33,7 +34,7 @@ from pipeline.store.users import User
 from pipeline.vocabulary import Attribute, Basis, Stage, Stance
 
 _READERS = {Kind.EVENT: read_event, Kind.CONTACT: read_card, Kind.PHOTO: read_photo}
-_MAIL_CUES = (*confirmation.CUES, *signals.CUES)
+_MAIL_CUES = AhoCorasick([*confirmation.CUES, *signals.CUES])
 
 
 def may_hold_claims(record: Record, by_owner: bool) -> bool:
@@ -42,7 +43,7 @@ def may_hold_claims(record: Record, by_owner: bool) -> bool:
     opening = (
         f"{record.title}\n{record.text[: confirmation.READ_CHARACTERS]}".lower() if record.kind == Kind.MAIL else ""
     )
-    return any(cue in opening for cue in _MAIL_CUES)
+    return bool(_MAIL_CUES.find_matches_as_indexes(opening))
 
 
 def read_again(connection: Connection, user: User, ids_and_times: Iterable[tuple[str, datetime]]) -> None:

@@ -40,7 +40,7 @@ _IN_TEXT = {
     Trait.ASKS: re.compile(r"\?[^.!]{0,120}$"),
     Trait.FIRST_PERSON: re.compile(r"\b(?:[Ii]|[Mm]y|[Ww]e|[Oo]ur)\b"),
     Trait.SAYS_WHEN: re.compile(
-        r"(?i)\b(?:yesterday|today|tonight|tomorrow|ago|recently|since"
+        r"(?i)\b(?=[12almnprstwy])(?:yesterday|today|tonight|tomorrow|ago|recently|since"
         r"|(?:last|next|this|past) (?:\w+day|week|month|year"
         r"|night|summer|winter|spring|fall|autumn|morning)|(?:years?|months?|weeks?) now|(?:19|20)\d\d|weekend)"
     ),

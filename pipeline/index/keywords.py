@@ -5,9 +5,10 @@ Writers hold the user's `Lock.RECORDS`.
 """
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +17,7 @@ from sqlalchemy import Connection, bindparam, delete, func, select, update
 from connectors.contract import Record
 from pipeline.index.catalogue import Catalogue
 from pipeline.index.chunks import addressed_names, chunk_record
-from pipeline.index.terms import terms
+from pipeline.index.terms import TermNumbers
 from pipeline.store.database import among, copy_rows, driver
 from pipeline.store.tables import chunks, postings, users
 from pipeline.store.users import User
@@ -29,47 +30,64 @@ _ENTRY = np.dtype("<u4")
 _PLACE_SHIFT, _COUNT_SHIFT, _MAX_COUNT, _MAX_LENGTH = 20, 12, 0xFF, 0xFFF
 
 _APPEND = """
-INSERT INTO store.postings (owner, block, term, entries) SELECT %s, %s, * FROM unnest(%b::text[], %b::bytea[])
+INSERT INTO store.postings (owner, block, term, entries) SELECT %s, %s, * FROM unnest(%b::text[], %b::bytea[]) AS new (term)
+ORDER BY term COLLATE "C"
 ON CONFLICT (owner, term, block) DO UPDATE SET entries = postings.entries || excluded.entries
 """
+_NEW_BLOCK = "COPY store.postings (owner, block, term, entries) FROM STDIN (FORMAT BINARY)"
 _READ = "SELECT term, block, entries FROM store.postings WHERE owner = %s AND term = ANY(%s)"
 
 
 def add(connection: Connection, user: User, records: Mapping[str, Record]) -> None:
     first = connection.scalars(select(users.c.next_chunk).where(users.c.id == user.id)).one()
-    rows: list[tuple[int, str, int, str, int, int, str | None, int, int]] = []
-    blocks: defaultdict[int, defaultdict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    numbers, indexed, counts, lengths = TermNumbers(), [], [], []
+    rows: list[tuple[object, ...]] = []
     for record_id, record in records.items():
-        addressed = addressed_names(record)
+        addressed = list(map(numbers.for_term, addressed_names(record)))
         for chunk in chunk_record(record):
-            number, found = first + len(rows), terms(chunk.passage)
-            rows.append(
-                (
-                    user.id,
-                    record_id,
-                    number,
-                    chunk.part,
-                    chunk.start,
-                    chunk.stop,
-                    chunk.digest,
-                    chunk.traits,
-                    len(found),
-                )
-            )
-            entries = blocks[number // BLOCK]
-            entry = (number % BLOCK) << _PLACE_SHIFT | min(len(found), _MAX_LENGTH)
-            for term, count in Counter(found + terms(chunk.label) + addressed).items():
-                entries[term].append(entry | (count if count < _MAX_COUNT else _MAX_COUNT) << _COUNT_SHIFT)
-    copy_rows(
-        connection,
-        chunks,
-        ("owner", "record_id", "number", "part", "start", "stop", "digest", "traits", "length"),
-        rows,
-    )
-    for block, entries in blocks.items():
-        packed = [np.array(values, _ENTRY).tobytes() for values in entries.values()]
-        driver(connection).execute(_APPEND, (user.id, block, list(entries), packed))
-    _count(connection, user, [row[-1] for row in rows], sign=1)
+            found = numbers.in_text(chunk.passage)
+            lengths.append(len(found))
+            place = first + len(rows), chunk.part, chunk.start, chunk.stop
+            rows.append((user.id, record_id, *place, chunk.digest, chunk.traits, len(found)))
+            found += numbers.in_text(chunk.label) + addressed
+            indexed += found
+            counts.append(len(found))
+    columns = "owner", "record_id", "number", "part", "start", "stop", "digest", "traits", "length"
+    copy_rows(connection, chunks, columns, rows)
+    terms = list(numbers.of_term)
+    for block, term_numbers, packed in _entries(np.array(indexed, np.int64), counts, lengths, first):
+        _write_block(
+            connection, user, block, [terms[number] for number in term_numbers], packed, block * BLOCK >= first
+        )
+    _count(connection, user, lengths, sign=1)
+
+
+def _write_block(
+    connection: Connection, user: User, block: int, terms: list[str], packed: list[bytes], is_new: bool
+) -> None:
+    if not is_new:
+        driver(connection).execute(_APPEND, (user.id, block, terms, packed))
+        return
+    with driver(connection).cursor().copy(_NEW_BLOCK) as copy:
+        copy.set_types(["int4", "int4", "text", "bytea"])
+        for term, entries in sorted(zip(terms, packed, strict=True)):  # the order of the index
+            copy.write_row((user.id, block, term, entries))
+
+
+def _entries(
+    indexed: NDArray[np.int64], counts: list[int], lengths: list[int], first: int
+) -> Iterator[tuple[int, list[int], list[bytes]]]:
+    """For each block, its terms with the entries of each. `indexed` has the terms of each chunk, `counts` how many."""
+    blocks, places = np.divmod(first + np.repeat(np.arange(len(counts)), counts), BLOCK)
+    for block in np.unique(blocks).tolist():
+        pairs, times = np.unique((indexed * BLOCK + places)[blocks == block], return_counts=True)
+        term_numbers, place = np.divmod(pairs, BLOCK)
+        length = np.array(lengths)[block * BLOCK + place - first]
+        entries = place << _PLACE_SHIFT | times.clip(max=_MAX_COUNT) << _COUNT_SHIFT | length.clip(max=_MAX_LENGTH)
+        packed = entries.astype(_ENTRY).tobytes()
+        starts = np.flatnonzero(np.diff(term_numbers, prepend=-1))
+        bounds = [*(starts * _ENTRY.itemsize).tolist(), len(packed)]
+        yield block, term_numbers[starts].tolist(), [packed[start:stop] for start, stop in pairwise(bounds)]
 
 
 def remove(connection: Connection, user: User, record_ids: Sequence[str]) -> None:

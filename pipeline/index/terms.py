@@ -23,12 +23,31 @@ _ASCII_SEPARATORS = bytes(code if chr(code).isalnum() else 32 for code in range(
 
 
 def terms(text: str) -> list[str]:
+    return list(filter(None, map(_term, _words(text))))
+
+
+class TermNumbers(dict[str, int]):
+    """Numbers the terms of many texts. A word that is no term has the number 0."""
+
+    def __init__(self) -> None:
+        self.of_term = {"": 0}
+
+    def __missing__(self, word: str) -> int:
+        number = self[word] = self.for_term(_term(word))
+        return number
+
+    def for_term(self, term: str) -> int:
+        return self.of_term.setdefault(term, len(self.of_term))
+
+    def in_text(self, text: str) -> list[int]:
+        return list(filter(None, map(self.__getitem__, _words(text))))
+
+
+def _words(text: str) -> list[str]:
     text = folded(text)
     if text.isascii():  # several times faster, and most text
-        words = text.encode().translate(_ASCII_SEPARATORS).decode().split()
-    else:
-        words = _WORD.findall(_UNSPACED_RUN.sub(_characters_and_pairs, text))
-    return list(filter(None, map(_term, words)))
+        return text.encode().translate(_ASCII_SEPARATORS).decode().split()
+    return _WORD.findall(_UNSPACED_RUN.sub(_characters_and_pairs, text))
 
 
 @lru_cache(maxsize=200_000)

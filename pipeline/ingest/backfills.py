@@ -132,7 +132,7 @@ class _Tally:
             reasons=self._reasons,
             identified=backfills.c.identified + batch.identified,
             cursor=asdict(self._files.cursor),
-            done_bytes=self._files.reader.done_bytes,
+            done_bytes=self._files.done_bytes,
             total_bytes=self._files.reader.total_bytes,
             seconds=time.monotonic() - self._began,
             attempts=func.least(backfills.c.attempts, 1),

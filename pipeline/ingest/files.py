@@ -1,9 +1,9 @@
 """Import exports from disk, from the start or from where an earlier run stopped."""
 
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import date
-from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import Self, get_args
@@ -59,6 +59,7 @@ class FileImport:
 
         self._user, self._request = user, request
         self.reader = ExportReader(request.paths, Options(user.settings.timezone, user.now(), request.date_order))
+        self.done_bytes = 0
         listing = self.reader.listing()
         self.cursor = cursor if cursor and cursor.listing == listing else Cursor(listing)
 
@@ -70,6 +71,8 @@ class FileImport:
         dry_run: bool = False,
     ) -> Report:
         """When `on_commit` runs, `cursor` stands just after that batch."""
+        from connectors.ahead import Unread
+
         cursor, reader = self.cursor, self.reader
         begun: list[str] = []  # files on disk, since the last commit
         rejected: list[Rejection] = []
@@ -85,30 +88,24 @@ class FileImport:
                 on_commit(connection, report)
 
         importer = Importer(self._user, period, dry_run=dry_run, on_commit=commit)
-        resumed, shown, on_disk = bool(cursor.parts or cursor.items), -1, None
-        for number, part in enumerate(reader.parts(self._request.only)):
-            is_first_of_file, on_disk = part.on_disk != on_disk, part.on_disk
-            if number < cursor.parts:
-                continue
-            if is_first_of_file and not cursor.items:
-                begun.append(storable(on_disk))
-            origin = storable(part.place)
-            for item in islice(part.items, cursor.items, None):
+        resumed, on_disk = bool(cursor.parts or cursor.items), None
+        with closing(Unread(reader, self._request.only, cursor.parts, cursor.items).steps()) as steps:
+            for step in steps:
+                if step.on_disk != on_disk and step.part >= cursor.parts and not cursor.items:
+                    begun.append(storable(step.on_disk))
+                on_disk = step.on_disk
+                if step.item is None:
+                    cursor.parts, cursor.items = max((step.part + 1, 0), (cursor.parts, cursor.items))
+                    continue
                 cursor.items += 1
-                if (omission := importer.take(item, origin)) and omission.outcome == "rejected":
-                    rejected.append(
-                        Rejection(
-                            storable(on_disk),
-                            omission.place,
-                            omission.reason,
-                            *asked,
-                            storable(self._request.root_of(on_disk)),
-                        )
-                    )
+                has_advanced, self.done_bytes = step.done_bytes > self.done_bytes, step.done_bytes
+                if (omission := importer.take(step.item, storable(step.place))) and omission.outcome == "rejected":
+                    root = storable(self._request.root_of(on_disk))
+                    rejected.append(Rejection(storable(on_disk), omission.place, omission.reason, *asked, root))
                 importer.commit_if_full()
-                if on_progress and reader.done_bytes > shown:
-                    on_progress(shown := reader.done_bytes, reader.total_bytes)
-            cursor.parts, cursor.items = number + 1, 0
+                if on_progress and has_advanced:
+                    on_progress(self.done_bytes, reader.total_bytes)
+        self.done_bytes = reader.total_bytes
         report = importer.finish(resumed=resumed)
         if on_progress:
             on_progress(reader.total_bytes, reader.total_bytes)

@@ -15,7 +15,7 @@ from pipeline.text import storable
 
 # Small enough that `add` waits about a second at most for a large import's lock.
 BATCH_ITEMS = 2000
-BATCH_CHARACTERS = 2_000_000
+BATCH_CHARACTERS = 3_000_000
 
 
 @dataclass(frozen=True, slots=True)

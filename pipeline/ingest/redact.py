@@ -1,8 +1,10 @@
 """Take passwords, API keys, one-time codes and card numbers out of text."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+
+from ahocorasick_rs import AhoCorasick
 
 from pipeline.text import REDACTED
 
@@ -50,15 +52,13 @@ class _Rule:
     pattern: re.Pattern[str]
     applies: Callable[[re.Match[str]], bool] = bool
 
-    def may_match(self, text: str, lower: str) -> bool:
-        if len(text) < _AFTER_CUE or len(text) != len(lower):
-            return True
-        for cue in self.cues:
-            at = lower.find(cue)
-            while at >= 0:
+    def may_match(self, text: str, places: Mapping[str, list[int]]) -> bool:
+        searched = -1
+        for at in sorted(at for cue in self.cues for at in places.get(cue, ())):
+            if at > searched:
                 if self.pattern.search(text, max(0, at - _BEFORE_CUE), at + _AFTER_CUE + _BEFORE_CUE):
                     return True
-                at = lower.find(cue, at + _BEFORE_CUE)
+                searched = at + _BEFORE_CUE
         return False
 
     def replace(self, match: re.Match[str]) -> str:
@@ -74,7 +74,8 @@ _PASSWORD = (
 )
 _OF_SOMETHING = r"(?:\s(?:for|to|on|of)\s[^\n:=]{1,40}?)?"
 _VALUE = r"(?P<secret>\"[^\"\n]{1,100}\"|'[^'\n]{1,100}'|\S{1,200}?(?=[.,;?)]?(?:\s|$)))"
-_KEY = r"(?:(?:api|access|secret|private|auth|license|recovery)[ _-]?(?:key|token|secret)|secret|token)"
+_KEY_KINDS = "api", "access", "secret", "private", "auth", "license", "recovery"
+_KEY = rf"(?:(?:{'|'.join(_KEY_KINDS)})[ _-]?(?:key|token|secret)|secret|token)"
 _ONE_TIME = (
     r"(?:(?:verification|security|log-?in|sign[- ]?in|one[- ]time|single[- ]use|authentication|authori[sz]ation|access"
     r"|activation|recovery|reset|backup|2fa|two[- ]factor|2-step|temporary)\s+(?:pass)?(?:code|pin|password)"
@@ -84,7 +85,7 @@ _ONE_TIME = (
 _CODE = (
     r"(?<![\w$€£/:.+-])(?P<secret>(?-i:[A-Z]-)?\d{3}[ -]\d{3}|(?-i:[A-Z]-)?\d{5,8}|(?!19|20)\d{4})(?![\w/-]|[.,:]\d)"
 )
-_CODE_CUES = ("code", "otp", "pin", "código", "one-time", "one time")
+_CODE_CUES = ("code", "otp", "pin", "mpin", "código", "one-time", "one time")
 
 _RULES = (
     _Rule(
@@ -107,7 +108,8 @@ _RULES = (
         re.compile(r"[?&]\w{0,20}(?:token|key|secret|code|sig|signature|otp|auth)=(?P<secret>[\w.%~+/=-]{12,})", re.I),
     ),
     _Rule(
-        ("pass", "pw", "kennwort", "contraseña", "senha", "wachtwoord"),
+        ("password", "pass word", "passcode", "pass code", "passphrase", "pass phrase", "passwd", "passwort", "_pass",
+         "de passe", "pw", "kennwort", "contraseña", "senha", "wachtwoord"),
         re.compile(
             rf"{_PASSWORD}{_OF_SOMETHING}[\"'*]{{0,2}}"
             r"(?P<link> {0,3}[:=]\*{0,2}\s{0,20}|(?:\s(?:is|was|ist|lautet|est|es|will be)|['’]s)"
@@ -137,7 +139,7 @@ _RULES = (
         _has_digit,
     ),
     _Rule(
-        ("key", "secret", "token"),
+        (*(f"{kind}{space}key" for kind in _KEY_KINDS for space in ("", " ", "_", "-")), "secret", "token"),
         re.compile(
             rf"{_KEY}{_OF_SOMETHING}[\"'*]{{0,2}}(?: {{0,3}}[:=]| is:?)[\s*]{{0,4}}[\"'`]?"
             r"(?P<secret>[\w+/=.-]{11,}[\w=])",
@@ -174,7 +176,9 @@ _RULES = (
     ),
 )  # fmt: skip
 
-_CUES = {cue for rule in _RULES for cue in rule.cues}
+_CUES = sorted({cue for rule in _RULES for cue in rule.cues})
+_CUE_FINDER = AhoCorasick(_CUES)
+_ONLY_AT_A_START = frozenset({"pin", "pw"})  # of a word; they stand inside many
 _DIGIT_RUN = re.compile(r"[0-9](?<!\w[0-9])(?<![0-9]\.[0-9])(?:(?:[ \u00a0-]| ?\r?\n)?[0-9]){13,}+")
 _SECRET_FIELD = re.compile(
     r"pass(?:word|code|phrase)|secret|token|api_?key|(?:access|door)_?code|^(?:pin|otp|cv[vc])", re.I
@@ -186,13 +190,21 @@ def names_a_secret(field: str) -> bool:
 
 
 def redact(text: str) -> str:
-    lower = text.lower()
-    cues = {cue for cue in _CUES if cue in lower}
-    for rule in _RULES if cues else ():
-        if not cues.isdisjoint(rule.cues) and rule.may_match(text, lower):
+    places = _places_of_cues(text)
+    for rule in _RULES if places else ():
+        if not places.keys().isdisjoint(rule.cues) and rule.may_match(text, places):
             text = rule.pattern.sub(rule.replace, text)
-            lower = text.lower()
+            places = _places_of_cues(text)
     return _DIGIT_RUN.sub(_without_cards, text)
+
+
+def _places_of_cues(text: str) -> dict[str, list[int]]:
+    lower = text.replace("İ", "I").lower()  # the one letter whose small form is longer
+    places: dict[str, list[int]] = {}
+    for number, at, _ in _CUE_FINDER.find_matches_as_indexes(lower, overlapping=True):
+        if not (_CUES[number] in _ONLY_AT_A_START and "a" <= lower[at - 1 : at] <= "z"):
+            places.setdefault(_CUES[number], []).append(at)
+    return places
 
 
 def _without_cards(match: re.Match[str]) -> str:

@@ -44,14 +44,14 @@ class Archive:
             if written_in > FORMAT:
                 raise HithertoError(f"A newer Hitherto wrote {name}, in format {written_in}. Upgrade Hitherto.")
             self.header = Header.model_validate_json(json.dumps(fields))
-        if self.header.counts.keys() != {table.name for table in SAVED}:
+        if not {"records"} <= self.header.counts.keys() <= {table.name for table in SAVED}:
             raise self.damaged("its sections are not those of its format")
 
     def entries(self) -> Iterator[tuple[Table, Entry]]:
         """The checksum is at the end, so nothing is sure until the last has been taken."""
         with self._naming_damage():
             for table, model in SAVED.items():
-                for _ in range(self.header.counts[table.name]):
+                for _ in range(self.header.counts.get(table.name, 0)):
                     if not (line := self._line()):
                         raise EOFError
                     yield table, model.model_validate_json(line)

@@ -14,7 +14,6 @@ from pipeline.extract.edits import EDIT_SOURCES
 from pipeline.index.catalogue import Array, Catalogue
 from pipeline.index.keywords import term_scores
 from pipeline.index.terms import terms
-from pipeline.query import entities
 from pipeline.store import pending, tables
 from pipeline.store.users import User
 from pipeline.text import folded, storable, words
@@ -22,8 +21,9 @@ from pipeline.vocabulary import Stage
 
 _ADDRESSED_TO = text("""
 SELECT id::text FROM store.records, jsonb_array_elements(participants) AS party
-WHERE owner = :owner AND party ->> 'address' = ANY(:addresses)
+WHERE owner = :owner AND id = ANY(CAST(:ids AS uuid[])) AND party ->> 'address' = ANY(:addresses)
 """)
+_MAX_ADDRESSES = 20
 
 
 class Limits(TypedDict, total=False):
@@ -97,20 +97,24 @@ def _has_all(connection: Connection, user: User, catalogue: Catalogue, phrase: s
     postings = term_scores(connection, user, wanted, catalogue)
     result = np.full(len(groups), bool(wanted) and len(postings) == len(wanted))
     for found in postings.values():
-        result &= np.isin(groups, groups[catalogue.chunks["record"][found.chunks]])
+        having = catalogue.chunks["record"][found.chunks]
+        result &= np.isin(groups, groups[having[having >= 0]], kind="table")
     return result
 
 
 def _involves(connection: Connection, user: User, catalogue: Catalogue, person: str) -> Array:
-    person = storable(person).strip()
-    addresses = {address for one in entities.find(user, person) if one.kind == "person" for address in one.addresses}
-    addresses.add(folded(person))
-    wanted = set() if "@" in person else set(words(person))
-    authors = [
-        n
-        for (name, address), n in catalogue.speakers.numbers.items()
-        if address in addresses or (wanted and wanted <= set(words(name)))
-    ]
-    addressed = connection.scalars(_ADDRESSED_TO, {"owner": user.id, "addresses": sorted(addresses)})
-    involved: Array = np.isin(catalogue.records["speaker"], authors) | catalogue.among(addressed)
-    return involved | _has_all(connection, user, catalogue, person, np.arange(len(involved))) if wanted else involved
+    """A name stands for the addresses that have written under it. Keywords narrow down the recipients."""
+    person, each = folded(storable(person).strip()), np.arange(len(catalogue.records))
+    wanted, speakers = [] if "@" in person else words(person), catalogue.speakers
+    named = set.intersection(*(set(speakers.by_word.get(word, ())) for word in wanted)) if wanted else set()
+    addresses = {person} | {address for (_, address), number in speakers.numbers.items() if number in named}
+    authors = [number for (_, address), number in speakers.numbers.items() if address in addresses]
+    involved: Array = np.isin(catalogue.records["speaker"], authors)
+    if wanted:
+        involved |= _has_all(connection, user, catalogue, person, each)
+    for address in sorted(one for one in addresses if "@" in one)[:_MAX_ADDRESSES]:
+        ids = catalogue.ids(np.flatnonzero(_has_all(connection, user, catalogue, address, each) & ~involved))
+        involved |= catalogue.among(
+            connection.scalars(_ADDRESSED_TO, {"owner": user.id, "ids": ids, "addresses": [address]})
+        )
+    return involved

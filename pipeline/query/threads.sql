@@ -1,13 +1,21 @@
 -- The latest threads, of one entity if it is given, each with a sample of its latest text.
-WITH latest AS (
-    SELECT source, thread, count(*) AS records, min(at) AS first, max(at) AS last
-    FROM store.records
-    WHERE owner = :owner AND (CAST(:entity AS text) IS NULL AND kind <> 'event' OR id IN (
-        SELECT record_id FROM store.tied_mentions WHERE owner = :owner AND kind = :kind AND entity = :entity
-    ))
+WITH chosen AS (
+    SELECT source, thread, max(at) AS last FROM (
+        (SELECT source, thread, at FROM store.records
+         WHERE owner = :owner AND CAST(:entity AS text) IS NULL AND kind <> 'event' ORDER BY at DESC LIMIT :newest)
+        UNION ALL
+        SELECT source, thread, at FROM store.records WHERE owner = :owner AND CAST(:entity AS text) IS NOT NULL AND id IN (
+            SELECT record_id FROM store.tied_mentions WHERE owner = :owner AND kind = :kind AND entity = :entity
+        )
+    ) found
     GROUP BY source, thread
     ORDER BY last DESC, source, thread
     LIMIT :count
+), latest AS (
+    SELECT source, thread, whole.* FROM chosen, LATERAL (
+        SELECT count(*) AS records, min(at) AS first, max(at) AS last FROM store.records r
+        WHERE (r.owner, r.thread, r.source) = (:owner, chosen.thread, chosen.source)
+    ) whole
 )
 SELECT latest.*, sampled.title, sampled.title || E'\n' || sampled.text AS sample,
        (SELECT text FROM store.summaries s WHERE (s.owner, s.source, s.thread) = (:owner, latest.source, latest.thread)) AS summary

@@ -15,6 +15,7 @@ from pipeline.store.database import sql_file
 from pipeline.store.users import User
 
 MAX_TOPICS = 5
+_NEWEST_RECORDS = 5000
 _WORD = re.compile(r"(?<![\w/@.'’-])[^\W\d_]{3,30}(?![\w/@'’]|\.\w)")
 _SMALL_TALK = frozenset(
     terms(
@@ -42,7 +43,10 @@ class Thread:
 def latest_threads(user: User, count: int, about: Entity | None) -> list[Thread]:
     parameters = {"owner": user.id, "count": max(count, 0), "kind": about and about.kind, "entity": about and about.key}
     with user.engine.connect() as connection:
-        rows = connection.execute(sql_file(__file__, "threads.sql"), parameters).all()
+        for newest in _NEWEST_RECORDS, None:  # as a rule, the newest records are of enough threads
+            rows = connection.execute(sql_file(__file__, "threads.sql"), parameters | {"newest": newest}).all()
+            if about or len(rows) >= count:
+                break
         return [
             Thread(
                 row.source,

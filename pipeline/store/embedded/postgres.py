@@ -22,6 +22,7 @@ _OPTIONS = {
     "wal_level": "minimal",
     "max_wal_senders": "0",
     "wal_recycle": "off",  # a recycled file keeps its old contents, which may have been forgotten
+    "wal_init_zero": "off",
     "jit": "off",
     "default_toast_compression": "lz4",
     # Statements and error details can hold message text.
