@@ -20,6 +20,23 @@ SIZES = {"large": 500_000} | {f"medium-{n}": 125_000 for n in range(4)}
 SMALL_USERS, SMALL_SIZE, READERS = 1000, 20, 20
 TEN_YEARS = timedelta(3650)
 
+_DIGESTS = """
+SELECT DISTINCT ON (digest) digest::text, external_id::int FROM store.chunks c
+JOIN store.records r ON (r.owner, r.id) = (c.owner, c.record_id) WHERE c.owner = :owner AND digest IS NOT NULL
+"""
+_MENTIONS = """
+INSERT INTO store.mentions SELECT owner, id, 'person', lower(author_name), author_address, author_name, '{}'
+FROM store.records WHERE owner = :owner
+"""
+_SKIP_THE_MODELS = """
+DELETE FROM store.pending WHERE owner = :owner AND ticket NOT IN (
+    SELECT ticket FROM store.pending WHERE owner = :owner AND stage = 'claims' ORDER BY urgency DESC LIMIT :read
+)
+"""
+_NEAREST = """
+SELECT uuid_send(digest) FROM store.vectors WHERE owner = :owner ORDER BY embedding <=> CAST(:query AS halfvec) LIMIT 10
+"""
+
 
 def measure(bench):
     with bench.home("enron", keep=True):
@@ -77,18 +94,14 @@ def _fill_one(memory, size, texts, vectors):
     import_items(user, map(record, range(size)))
     note_model(user)
     with user.engine.begin() as connection:
-        run = lambda statement: connection.execute(text(statement), {"owner": user.id})  # noqa: E731
-        found = run("""SELECT DISTINCT ON (digest) digest::text, external_id::int FROM store.chunks c JOIN store.records r
-                       ON (r.owner, r.id) = (c.owner, c.record_id) WHERE c.owner = :owner AND digest IS NOT NULL""").all()
+        found = connection.execute(text(_DIGESTS), {"owner": user.id}).all()
         for start in range(0, len(found), 10_000):
             digests, numbers = zip(*found[start : start + 10_000], strict=True)
             copies = vectors[[picked[number] for number in numbers]]
             copies += np.random.default_rng(start).standard_normal(copies.shape, np.float32) * 0.015
             store_vectors(connection, user, 0, digests, copies / np.linalg.norm(copies, axis=1, keepdims=True))
-        run("""INSERT INTO store.mentions SELECT owner, id, 'person', lower(author_name), author_address, author_name, '{}'
-               FROM store.records WHERE owner = :owner""")
-        run(f"""DELETE FROM store.pending WHERE owner = :owner AND ticket NOT IN (SELECT ticket FROM store.pending
-                WHERE owner = :owner AND stage = 'claims' ORDER BY urgency DESC LIMIT {2000 * (user.name == "large")})""")
+        for statement in _MENTIONS, _SKIP_THE_MODELS:
+            connection.execute(text(statement), {"owner": user.id, "read": 2000 * (user.name == "large")})
     memory.consolidate()
 
 
@@ -158,13 +171,12 @@ def _agreement(memory):
     from pipeline.index.vectors import configured_embedder
 
     user, shares = memory.user, []
-    exact = text(
-        "SELECT uuid_send(digest) FROM store.vectors WHERE owner = :owner ORDER BY embedding <=> CAST(:query AS halfvec) LIMIT 10"
-    )
     with user.reader.connect() as connection:
         meanings = current_catalogue(connection, user).meanings
         for vector in configured_embedder(user)(questions()[:20]):
-            digests = b"".join(connection.scalars(exact, {"owner": user.id, "query": HalfVector(vector).to_text()}))
+            digests = b"".join(
+                connection.scalars(text(_NEAREST), {"owner": user.id, "query": HalfVector(vector).to_text()})
+            )
             rows = meanings.rows_of(np.frombuffer(digests, ">u8")[::2].astype(np.uint64))
             shares.append(np.isin(rows, np.argsort(-meanings.cosines(vector))[:10]).mean())
     return round(float(np.mean(shares)), 3)

@@ -30,7 +30,8 @@ _ENTRY = np.dtype("<u4")
 _PLACE_SHIFT, _COUNT_SHIFT, _MAX_COUNT, _MAX_LENGTH = 20, 12, 0xFF, 0xFFF
 
 _APPEND = """
-INSERT INTO store.postings (owner, block, term, entries) SELECT %s, %s, * FROM unnest(%b::text[], %b::bytea[]) AS new (term)
+INSERT INTO store.postings (owner, block, term, entries)
+SELECT %s, %s, * FROM unnest(%b::text[], %b::bytea[]) AS new (term)
 ORDER BY term COLLATE "C"
 ON CONFLICT (owner, term, block) DO UPDATE SET entries = postings.entries || excluded.entries
 """

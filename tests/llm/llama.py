@@ -28,6 +28,7 @@ def llama_server(log):
     if not (program := shutil.which("llama-server")):
         pytest.skip("llama-server is not on PATH; conda-forge's llama.cpp has it")
     command = [program, "--model", _model_file(), "--alias", MODEL, "--ctx-size", "4096", "--parallel", "1"]
+    command += ["--n-predict", "120"]  # so small a model rambles until it is stopped
     command += [
         "--threads",
         "1",
