@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
-from pipeline.consolidate.stored import update_facts
+from pipeline.consolidate.stage import update_facts
 from pipeline.enrich import stage as llm_stage
 from pipeline.enrich import tickets
 from pipeline.extract.claims import extract_claims, load_claim_models

@@ -82,7 +82,19 @@ def test_stored_text_cannot_steer_the_terminal(hitherto, memory):
         assert not set(shown) & set("\x1b\x07\x9b")
 
 
-def test_reading_the_profile_loads_no_model(memory):
-    program = "import sys, pipeline.cli; from pipeline import Memory; Memory().profile(); print(*sys.modules)"
-    loaded = set(subprocess.check_output([sys.executable, "-c", program], text=True).split())
-    assert not loaded & {"onnxruntime", "spacy", "torch", "alembic", "celery"}
+def test_reading_the_facts_loads_no_model_runtime_and_no_http_library(new_memory):
+    memory = new_memory(now=None)  # facts from another day would be resolved again
+    memory.remember("I live in Lisbon.")
+    program = """
+import sys
+from pipeline.cli import app
+for command in "profile", "facts", "questions":
+    app([command, "--user", sys.argv[1]], standalone_mode=False)
+print(*sys.modules)
+"""
+    shown = subprocess.check_output([sys.executable, "-c", program, memory.user.name], text=True)
+    assert "Lisbon" in shown
+    loaded = set(shown.splitlines()[-1].split())
+    assert not loaded & {"onnxruntime", "tokenizers", "numpy", "spacy", "torch"}
+    assert not loaded & {"requests", "urllib3", "httpx", "huggingface_hub"}
+    assert not loaded & {"alembic", "celery"}

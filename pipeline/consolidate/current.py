@@ -77,8 +77,10 @@ class CurrentFacts:
 
     @cached_property
     def _resolved(self) -> list[Fact]:
+        from pipeline.consolidate.stage import resolve_afresh  # slow to import, and seldom needed
+
         with self._user.reader.connect() as connection:
-            return stored.resolve_afresh(connection, self._user, set(Attribute), self._today)
+            return resolve_afresh(connection, self._user, set(Attribute), self._today)
 
 
 def current_facts(user: User) -> CurrentFacts:
@@ -89,15 +91,18 @@ def current_facts(user: User) -> CurrentFacts:
         )
         if not (found := state.fetchone()):
             raise HithertoError(FORGOTTEN_USER)
-    resolutions, day = found
+    resolutions, resolved_for = found
     today = user.today()
-    is_stored = day in (None, today)
-    if not is_stored and not user.pinned_now:
-        stored.update_facts(user)
+    is_stale = stored.is_stale(resolved_for, today)
+    if is_stale and not user.pinned_now:
+        from pipeline.consolidate.stage import update_facts
+
+        update_facts(user)
         return current_facts(user)
-    return _kept(user, today, is_stored and user.scope.is_whole, resolutions)
+    return _kept(user, today, not is_stale and user.scope.is_whole, resolutions)
 
 
 @lru_cache(32)
 def _kept(user: User, today: date, is_stored: bool, _resolutions: int) -> CurrentFacts:
+    """The count of resolutions is only a key, so that changed facts miss the cache."""
     return CurrentFacts(user, today, is_stored=is_stored)

@@ -79,3 +79,7 @@ class Question:
     text: str
     facts: list[Fact]
     options: list[str]  # for `answer`
+
+
+def listing_order(fact: Fact) -> tuple[int, float, str]:
+    return list(Attribute).index(fact.attribute), fact.created_at.timestamp(), fact.id

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pipeline.consolidate.contacts import resolve_contacts
 from pipeline.consolidate.draft import Clock, Draft
 from pipeline.consolidate.events import resolve_events
-from pipeline.consolidate.fact import Fact
+from pipeline.consolidate.fact import Fact, listing_order
 from pipeline.consolidate.hearsay import Hearsay
 from pipeline.consolidate.reservations import latest_reservations
 from pipeline.consolidate.states import resolve_states
@@ -54,10 +54,6 @@ def resolve_with_claims(claims: Iterable[Claim], clock: Clock) -> list[tuple[Fac
     dated = [*trips, *resolve_events(entries, tickets, clock), *contacts]
     judge_dated(on_dated, dated, clock)
     return _finish([*states, *dated], clock)
-
-
-def listing_order(fact: Fact) -> tuple[int, float, str]:
-    return list(Attribute).index(fact.attribute), fact.created_at.timestamp(), fact.id
 
 
 def _sequence(claim: Claim) -> tuple[object, ...]:

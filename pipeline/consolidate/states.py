@@ -48,6 +48,20 @@ def _end_outdated_notes(drafts: list[Draft]) -> None:
                 note.end(draft.history[-1].on, draft.history[-1].on, f"{draft.value} no longer holds")
 
 
+def _effective_stance(claim: Claim) -> Stance:
+    """Where someone came from is still where they are from."""
+    return Stance.NOW if claim.stance == Stance.PAST and claim.attribute == Attribute.FROM else claim.stance
+
+
+def _spells_meant(claim: Claim, matches: list[Draft]) -> list[Draft]:
+    """A claim about an earlier time must not end a later spell of the same value."""
+    if "in_its_place" in claim.details:
+        return []
+    if "earlier_life" in claim.details:
+        return [draft for draft in matches if draft.status not in _OPEN]
+    return matches
+
+
 class _Timeline:
     def __init__(self, clock: Clock) -> None:
         self.clock = clock
@@ -61,18 +75,16 @@ class _Timeline:
         if claim.basis == Basis.CONFIRMATION:
             self._confirm(claim, day)
             return
-        stance = Stance.NOW if claim.stance == Stance.PAST and claim.attribute == Attribute.FROM else claim.stance
         matches = self._matches(claim, claim.attribute)
-        match stance:
-            case _ if verdicts.is_verdict(claim):
-                self._judge(claim, matches, day)
-            case Stance.PAST if "in_its_place" in claim.details:  # it must not end a later spell of the same value
-                self._withdraw(claim, [], day)
-            case Stance.PAST if "earlier_life" in claim.details:
-                self._withdraw(claim, [draft for draft in matches if draft.status not in _OPEN], day)
+        if verdicts.is_verdict(claim):
+            self._judge(claim, matches, day)
+            return
+        match _effective_stance(claim):
             case Stance.NOW:
                 self._affirm(claim, matches, day)
-            case Stance.PAST | Stance.DENIED:
+            case Stance.PAST:
+                self._withdraw(claim, _spells_meant(claim, matches), day)
+            case Stance.DENIED:
                 self._withdraw(claim, matches, day)
             case Stance.PLANNED | Stance.CONSIDERED:
                 self._look_ahead(claim, matches, day)

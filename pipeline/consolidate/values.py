@@ -5,10 +5,9 @@ from datetime import timedelta
 
 from pipeline.consolidate.occupations import rule_each_other_out
 from pipeline.extract.claim import Claim
-from pipeline.extract.date_grammar import MONTHS
 from pipeline.extract.plausible import age
 from pipeline.extract.reading import value_key
-from pipeline.text import words
+from pipeline.text import MONTHS, words
 from pipeline.vocabulary import PLACE_ATTRIBUTES, Attribute
 
 FIXED = {Attribute.BIRTHDAY, Attribute.FROM, Attribute.AGE}  # time explains no disagreement

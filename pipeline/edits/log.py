@@ -12,7 +12,7 @@ from sqlalchemy import ColumnElement, Connection, and_, delete, func, literal_co
 from connectors.contract import EditDetails, Kind, Party, Record, Statement, Voice
 from pipeline.consolidate.current import current_facts
 from pipeline.consolidate.fact import Fact
-from pipeline.consolidate.stored import update_facts
+from pipeline.consolidate.stage import update_facts
 from pipeline.consolidate.wording import LABELS
 from pipeline.edits import statements
 from pipeline.errors import HithertoError

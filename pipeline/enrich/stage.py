@@ -1,21 +1,19 @@
 """The LLM stage. It holds no lock that another stage needs, and no ticket is ever given up."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
 from functools import partial
-from itertools import takewhile
 
 from sqlalchemy import ColumnElement, Connection, delete, func, select, update
 from sqlalchemy.dialects.postgresql import insert
 
-from pipeline.enrich import exam, prompts, summaries, tickets
+from pipeline.enrich import prompts, summaries, tickets
+from pipeline.enrich.server_state import ServerState
 from pipeline.extract.claims import is_own_writing, read_again
 from pipeline.extract.findings import MAX_TOKENS_READ, readable_text, shared_out, unread_confirmation
 from pipeline.extract.reading import Reading
-from pipeline.llm.client import model_name
-from pipeline.llm.errors import BadAnswer, LLMError, OverBudget, TooSlow, Unavailable
+from pipeline.llm.errors import BadAnswer, LLMError
 from pipeline.store import pending, tables
 from pipeline.store.database import AnyRow, among
 from pipeline.store.pending import StoredRecord, holding
@@ -24,10 +22,9 @@ from pipeline.store.users import Lock, User
 from pipeline.text import count_tokens
 from pipeline.vocabulary import Stage
 
-BAD_ANSWERS_IN_A_ROW = 3  # then the server is left alone for a while
-_LONGEST_PAUSE, _WHEN_OVER_BUDGET = 3600, 600  # times the setting `retry_seconds`
-_TO_THE_BACK = 100 * 365 * 24 * 3600
-_UNFIT = "it made false claims from the test messages, so it reads no records. Choose a stronger model."
+_TO_THE_BACK = 100 * 365 * 24 * 3600  # urgency is in seconds
+
+_Found = dict[str, list[dict[str, str]]]
 
 log = logging.getLogger(__name__)
 
@@ -57,127 +54,116 @@ class _Result:
 
 class _Batch:
     def __init__(self, user: User) -> None:
-        self._user, self._model = user, ""
-        self._taken: list[AnyRow] = []
-        with user.reader.connect() as connection:
-            self._state = connection.execute(select(llm_state).where(llm_state.c.owner == user.id)).one()
+        self._user, self._server = user, ServerState(user)
+        self._taken: list[AnyRow] = []  # set before the request, so that a failure knows its tickets
 
     def run(self) -> int:
         """New work is tried even during a pause, unless trying would mean a long wait."""
-        if self._state.timed_out and self._state.not_before > datetime.now(UTC):
+        if self._server.would_hang:
             return 0
         try:
-            self._examine()
-            result = self._work()
-        except Exception as error:  # an LLMError says nothing of a record, and any other might
-            return self._fail(
-                error if isinstance(error, LLMError) else BadAnswer(f"failed with {type(error).__name__}")
-            )
+            result = self._ask(self._server.fit_model())
+        except LLMError as error:
+            return self._fail(error)
+        except Exception as error:  # its message might quote a record
+            return self._fail(BadAnswer(f"failed with {type(error).__name__}"))
         with self._user.engine.begin() as connection:
-            # A record may have been forgotten or replaced during the request.
-            same = select(records.c.id, records.c.fingerprint).where(
-                records.c.owner == self._user.id, among(records.c.id, (one.id for one in result.quoted))
-            )
-            stored = connection.execute(same.order_by(records.c.id).with_for_update(read=True, key_share=True)).all()
-            if set(map(tuple, stored)) == {(one.id, one.fingerprint) for one in result.quoted}:
+            if _are_unchanged(connection, self._user, result.quoted):
                 result.store(connection)
                 connection.execute(delete(tables.pending).where(self._is_taken()))
-        self._set(failures=0, error=None, not_before=func.now())
+        self._server.note_success()
         return len(self._taken)
 
-    def _examine(self) -> None:
-        self._model, is_fit = model_name(self._user.settings), self._state.is_fit
-        if self._model != self._state.model:
-            self._set(model=self._model, is_fit=(is_fit := exam.passes(self._user)))
-        if not is_fit:
-            raise Unavailable(_UNFIT, _WHEN_OVER_BUDGET * self._user.settings.retry_seconds)
-
-    def _work(self) -> _Result:
-        with self._user.reader.connect() as connection:
-            waiting = self._most_urgent(connection)
-            wanted = records.c.owner == self._user.id, among(records.c.id, (one.record_id for one in waiting))
-            found = tickets.readings_of(
-                connection, self._user, connection.execute(select(records).where(*wanted)).all()
-            )
-            readings = {one.record.id: one for one in found}
+    def _ask(self, model: str) -> _Result:
+        """The most urgent ticket decides what is asked for: a summary, what the owner said, or a booking."""
+        user = self._user
+        with user.reader.connect() as connection:
+            waiting = _most_urgent(connection, user, skip=self._server.tickets_to_skip)
+            readings = _readings(connection, user, waiting)
             self._taken = waiting[:1]
             if not waiting or not (first := readings.get(waiting[0].record_id)):
                 return _Result([], lambda _: None)
-            thread = summaries.latest_of_thread(connection, self._user, first.record) if waiting[0].attribute else []
+            is_summary = waiting[0].attribute == tickets.SUMMARY
+            thread = summaries.latest_of_thread(connection, user, first.record) if is_summary else []
         if thread:
-            text = summaries.write(self._user, thread)
-            return _Result(thread, partial(summaries.store, user=self._user, thread=thread, text=text))
-        if not is_own_writing(first.record):
-            confirmation = unread_confirmation(first)
-            booked = prompts.booked_in(self._user, confirmation, first.record.id) if confirmation else []
-            return self._found([first], [{"booked": [one.model_dump() for one in booked]}])
-        return self._read_own_writing(waiting, readings)
-
-    def _read_own_writing(self, waiting: list[AnyRow], readings: dict[str, Reading]) -> _Result:
-        """What has failed before goes alone."""
-
-        def goes_along(ticket: AnyRow) -> bool:
-            reading = readings.get(ticket.record_id)
-            return bool(reading and is_own_writing(reading.record) and not (ticket.attribute or ticket.attempts))
-
-        texts = [readable_text(readings[waiting[0].record_id])]
-        for ticket in takewhile(goes_along, [] if waiting[0].attempts or self._state.failures else waiting[1:]):
-            if count_tokens(" ".join([*texts, text := readable_text(readings[ticket.record_id])])) > MAX_TOKENS_READ:
-                break
-            texts.append(text)
-        self._taken = waiting[: len(texts)]
-        said = prompts.said_in(self._user, texts, (ticket.record_id for ticket in self._taken))
-        # Each record keeps only its own, or forgetting one would leave its words with the others.
-        found = [{"said": [one.model_dump() for one in share]} for share in shared_out(said, texts)]
-        return self._found([readings[ticket.record_id] for ticket in self._taken], found)
-
-    def _found(self, readings: list[Reading], found: Sequence[dict[str, list[dict[str, str]]]]) -> _Result:
-        def store(connection: Connection) -> None:
-            for reading, one in zip(readings, found, strict=True):
-                this = findings.c.owner == self._user.id, findings.c.record_id == reading.record.id
-                earlier = connection.scalar(delete(findings).where(*this).returning(findings.c.found)) or {}
-                row = {"owner": self._user.id, "record_id": reading.record.id, "model": self._model, "found": one}
-                connection.execute(insert(findings).values(row))
-                if any(one.values()) or any(earlier.values()):
-                    read_again(connection, self._user, [(reading.record.id, reading.record.at)])
-
-        return _Result([reading.record for reading in readings], store)
-
-    def _most_urgent(self, connection: Connection) -> list[AnyRow]:
-        """After every other failure it begins further down, in case it is one request that the server cannot stand."""
-        query = select(tables.pending).where(pending.of_stage(self._user, Stage.LLM))
-        query = query.order_by(tables.pending.c.urgency.desc(), tables.pending.c.record_id).limit(
-            prompts.MESSAGES_AT_ONCE
-        )
-        further = connection.execute(
-            query.offset(0 if self._state.failures % 2 or self._state.was_bad_answer else self._state.failures // 2)
-        ).all()
-        return list(further or connection.execute(query).all())
+            text = summaries.write(user, thread)
+            return _Result(thread, partial(summaries.store, user=user, thread=thread, text=text))
+        if is_own_writing(first.record):
+            if not (waiting[0].attempts or self._server.is_failing):  # what has failed before goes alone
+                self._taken += _going_along(first, waiting[1:], readings)
+            read = [readings[ticket.record_id] for ticket in self._taken]
+            found = _said_in(user, read)
+        else:
+            read, found = [first], [_booked_in(user, first)]
+        quoted = [reading.record for reading in read]
+        return _Result(quoted, partial(_store_findings, user=user, model=model, quoted=quoted, found=found))
 
     def _fail(self, error: LLMError) -> int:
-        failures = self._state.failures + (not isinstance(error, OverBudget))
-        if is_bad_answer := isinstance(error, BadAnswer):
+        if isinstance(error, BadAnswer):
             with self._user.engine.begin() as connection:
                 behind = {"attempts": 1, "urgency": tables.pending.c.urgency - _TO_THE_BACK}
                 connection.execute(update(tables.pending).where(self._is_taken()).values(behind))
-        goes_on = is_bad_answer and self._taken and failures < BAD_ANSWERS_IN_A_ROW
-        steps = _WHEN_OVER_BUDGET if isinstance(error, OverBudget) else min(2 ** min(failures, 20), _LONGEST_PAUSE)
-        pause = getattr(error, "retry_after", None) or steps * self._user.settings.retry_seconds
-        if timed_out := isinstance(error, TooSlow):
-            pause = max(pause, 2 * self._user.settings.llm_timeout_seconds)
-        self._set(
-            timed_out=timed_out,
-            was_bad_answer=is_bad_answer,
-            failures=failures,
-            error=str(error),
-            not_before=func.now() + timedelta(seconds=0 if goes_on else pause),
-        )
+        goes_on = self._server.note_failure(error, had_tickets=bool(self._taken))
         log.info("llm", extra={"fields": {"error": str(error)}})
         return len(self._taken) if goes_on else 0
 
     def _is_taken(self) -> ColumnElement[bool]:
         return among(tables.pending.c.ticket, (one.ticket for one in self._taken))
 
-    def _set(self, **values: object) -> None:
-        with self._user.engine.begin() as connection:
-            connection.execute(update(llm_state).where(llm_state.c.owner == self._user.id).values(values))
+
+def _most_urgent(connection: Connection, user: User, *, skip: int) -> list[AnyRow]:
+    column = tables.pending.c
+    query = select(tables.pending).where(pending.of_stage(user, Stage.LLM))
+    query = query.order_by(column.urgency.desc(), column.record_id).limit(prompts.MESSAGES_AT_ONCE)
+    return list(connection.execute(query.offset(skip)).all() or connection.execute(query).all())
+
+
+def _readings(connection: Connection, user: User, waiting: list[AnyRow]) -> dict[str, Reading]:
+    query = select(records).where(records.c.owner == user.id, among(records.c.id, (one.record_id for one in waiting)))
+    return {one.record.id: one for one in tickets.readings_of(connection, user, connection.execute(query).all())}
+
+
+def _going_along(first: Reading, following: list[AnyRow], readings: dict[str, Reading]) -> Iterator[AnyRow]:
+    """The next tickets, as long as they are untried, for the owner's writing, and fit into the request."""
+    texts = [readable_text(first)]
+    for ticket in following:
+        reading = readings.get(ticket.record_id)
+        if not reading or not is_own_writing(reading.record) or ticket.attribute or ticket.attempts:
+            return
+        texts.append(readable_text(reading))
+        if count_tokens(" ".join(texts)) > MAX_TOKENS_READ:
+            return
+        yield ticket
+
+
+def _said_in(user: User, readings: list[Reading]) -> list[_Found]:
+    """Each record keeps only its own, or forgetting one would leave its words with the others."""
+    texts = [readable_text(one) for one in readings]
+    said = prompts.said_in(user, texts, (one.record.id for one in readings))
+    return [{"said": [one.model_dump() for one in share]} for share in shared_out(said, texts)]
+
+
+def _booked_in(user: User, reading: Reading) -> _Found:
+    confirmation = unread_confirmation(reading)
+    booked = prompts.booked_in(user, confirmation, reading.record.id) if confirmation else []
+    return {"booked": [one.model_dump() for one in booked]}
+
+
+def _are_unchanged(connection: Connection, user: User, quoted: Sequence[StoredRecord]) -> bool:
+    """A record may have been forgotten or replaced during the request. Now none can go until the commit."""
+    query = select(records.c.id, records.c.fingerprint).where(
+        records.c.owner == user.id, among(records.c.id, (one.id for one in quoted))
+    )
+    stored = connection.execute(query.order_by(records.c.id).with_for_update(read=True, key_share=True)).all()
+    return set(map(tuple, stored)) == {(one.id, one.fingerprint) for one in quoted}
+
+
+def _store_findings(
+    connection: Connection, user: User, model: str, quoted: Sequence[StoredRecord], found: Sequence[_Found]
+) -> None:
+    for record, one in zip(quoted, found, strict=True):
+        this = findings.c.owner == user.id, findings.c.record_id == record.id
+        earlier = connection.scalar(delete(findings).where(*this).returning(findings.c.found)) or {}
+        connection.execute(insert(findings).values(owner=user.id, record_id=record.id, model=model, found=one))
+        if any(one.values()) or any(earlier.values()):
+            read_again(connection, user, [(record.id, record.at)])

@@ -33,6 +33,7 @@ from pipeline.store.tables import claims, findings, records
 from pipeline.store.users import User
 from pipeline.vocabulary import Attribute, Basis, Stage, Stance
 
+UNTRUSTED = ("do_not_remember", "dmarc_failed")  # among a record's details
 _READERS = {Kind.EVENT: read_event, Kind.CONTACT: read_card, Kind.PHOTO: read_photo}
 _MAIL_CUES = AhoCorasick([*confirmation.CUES, *signals.CUES])
 
@@ -80,7 +81,7 @@ def extract_claims(connection: Connection, user: User, batch: Sequence[StoredRec
 
 
 def is_trusted(record: StoredRecord) -> bool:
-    return not (record.details.get("do_not_remember") or record.details.get("dmarc_failed"))
+    return not any(record.details.get(mark) for mark in UNTRUSTED)
 
 
 def is_own_writing(record: StoredRecord) -> bool:

@@ -11,6 +11,8 @@ from typing import Literal
 from dateutil.easter import easter
 from dateutil.relativedelta import relativedelta
 
+from pipeline.text import MONTHS
+
 Precision = Literal["day", "month", "year"]
 Role = Literal["at", "since", "until", "for"]
 
@@ -33,7 +35,6 @@ class Period:
     span: tuple[int, int] = (0, 0)
 
 
-MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 _SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}  # northern
 _COUNTS = {"a": 1, "an": 1, "a couple of": 2, "a couple": 2, "a few": 3, "few": 3, "several": 4} | {

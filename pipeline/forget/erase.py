@@ -5,7 +5,7 @@ from datetime import date
 
 from sqlalchemy import Connection, Table, delete, select, update
 
-from pipeline.consolidate.stored import refresh_facts
+from pipeline.consolidate.stage import refresh_facts
 from pipeline.extract.claims import extract_claims
 from pipeline.ingest.writer import remove_records
 from pipeline.store.database import among

@@ -12,7 +12,7 @@ from pipeline.consolidate.current import current_facts
 from pipeline.consolidate.draft import Clock
 from pipeline.consolidate.fact import Fact
 from pipeline.consolidate.resolve import resolve
-from pipeline.consolidate.stored import claims_to_resolve
+from pipeline.consolidate.stage import claims_to_resolve
 from pipeline.errors import HithertoError
 from pipeline.forget import selection
 from pipeline.forget.erase import erase_records, erase_user_data, lock_out_writers

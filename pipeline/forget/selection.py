@@ -10,7 +10,7 @@ from pipeline.consolidate import values
 from pipeline.consolidate.draft import Clock
 from pipeline.consolidate.fact import Fact
 from pipeline.consolidate.resolve import entangled, resolve_with_claims
-from pipeline.consolidate.stored import claims_to_resolve
+from pipeline.consolidate.stage import claims_to_resolve
 from pipeline.extract.claim import Claim
 from pipeline.extract.reading import value_key
 from pipeline.ingest import rows

@@ -55,10 +55,9 @@ class Importer:
         *,
         dry_run: bool = False,
         on_commit: Callable[[Connection, Report], None] | None = None,
-        learns_senders: Callable[[Connection, User], bool] = lambda *_: True,
+        is_sync: bool = False,
     ) -> None:
-        self._learns_senders = learns_senders
-        self._user, self._period, self._on_commit = user, period, on_commit
+        self._user, self._period, self._on_commit, self._is_sync = user, period, on_commit, is_sync
         self._would_store: set[str] | None = set() if dry_run else None
         self._reports: list[Report] = []
         self._has_sent_mail = False
@@ -113,14 +112,19 @@ class Importer:
                 report = replace(report, llm_tokens=self._llm_tokens(connection, written.new - self._would_store))
                 self._would_store |= written.new
             else:
-                with_senders = with_senders and self._learns_senders(connection, user)
-                names = self._names + (owner.senders_of_sent_mail(connection, user) if with_senders else [])
+                names = self._names + (self._senders(connection) if with_senders else [])
                 report = self._report(admitted, len(written.new), owner.learn(connection, user, names))
                 if self._on_commit:
                     self._on_commit(connection, report)
                 connection.commit()
         self._reports.append(report)
         self._begin_batch()
+
+    def _senders(self, connection: Connection) -> list[str]:
+        """Finding them reads all sent mail, so a sync does it only until the owner has a full name."""
+        if self._is_sync and owner.has_full_name(connection, self._user):
+            return []
+        return owner.senders_of_sent_mail(connection, self._user)
 
     def _llm_tokens(self, connection: Connection, new: set[str]) -> int:
         if not self._user.settings.llm_url:

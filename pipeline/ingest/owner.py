@@ -48,8 +48,8 @@ def learn(connection: Connection, user: User, names: Iterable[str]) -> list[str]
     return new
 
 
-def lacks_a_full_name(connection: Connection, user: User) -> bool:
-    return not any(" " in name for name in user.identities(connection))
+def has_full_name(connection: Connection, user: User) -> bool:
+    return any(" " in name for name in user.identities(connection))
 
 
 def senders_of_sent_mail(connection: Connection, user: User) -> list[str]:

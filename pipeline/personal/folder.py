@@ -13,7 +13,7 @@ from pipeline.personal.curate import Examples
 from pipeline.personal.options import Options, flag
 from pipeline.personal.report import Report
 from pipeline.store import trained_models
-from pipeline.store.trained_models import WORK, Manifest, put_in_place, whole_file
+from pipeline.store.trained_models import WORK, Manifest, drafting, put_in_place
 from pipeline.store.users import User
 
 CONFIG = "config.json"  # comes last, so that a folder which has it is whole
@@ -84,7 +84,7 @@ class ModelFolder:
             Manifest(Manifest.mark_of(self._user), asdict(options), examples.digest).write(self.path)
 
     def save_checkpoint(self, write: Callable[[Path], None]) -> None:
-        with trained_models.writing(self._user, self.path), whole_file(self.path, _CHECKPOINT) as draft:
+        with trained_models.writing(self._user, self.path), drafting(self.path, _CHECKPOINT) as draft:
             write(draft)
 
     def finish(self, write: Callable[[Path], None], report: Report) -> None:

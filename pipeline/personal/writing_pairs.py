@@ -7,6 +7,7 @@ from sqlalchemy import Connection, func, select, tuple_
 
 from connectors.contract import Kind, is_between_people
 from pipeline.consolidate.fact import Fact
+from pipeline.extract.claims import UNTRUSTED
 from pipeline.extract.neighbours import REACH
 from pipeline.extract.own_words import is_still_pretending
 from pipeline.personal.example import Example
@@ -22,7 +23,7 @@ from pipeline.vocabulary import Status
 MIN_CHARACTERS, MAX_CHARACTERS = 15, 1200  # a longer message is often pasted
 _PROMPT_CHARACTERS = 160
 _EARLIER_TURNS = 60
-_NOT_WRITING = ("edit", "memory", "bulk", "do_not_remember", "dmarc_failed")
+_NOT_WRITING = ("edit", "memory", "bulk", *UNTRUSTED)
 
 
 class _Untrue:

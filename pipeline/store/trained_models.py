@@ -56,13 +56,13 @@ class Manifest:
             raise HithertoError(f"{folder / MANIFEST} is damaged. Delete the model's files yourself.") from None
 
     def write(self, folder: Path) -> None:
-        with whole_file(folder, MANIFEST) as draft:
+        with drafting(folder, MANIFEST) as draft:
             draft.write_text(json.dumps(asdict(self), indent=2), encoding="utf-8")
 
 
 @contextmanager
-def whole_file(folder: Path, name: str) -> Iterator[Path]:
-    """Write to the path that it gives. The file takes its name once it is on the disk."""
+def drafting(folder: Path, name: str) -> Iterator[Path]:
+    """Write to the path that it gives. That lies in WORK, so deleting the model also removes what a crash left."""
     draft = folder / WORK / "draft"
     draft.parent.mkdir(0o700, exist_ok=True)
     draft.touch(0o600)

@@ -22,26 +22,14 @@ def release(connection: Connection, user: User, account: AnyRow, record_ids: set
     if not record_ids:
         return
     user.lock(connection, Lock.RECORDS)
-    holders = select(holdings.c.record_id, accounts.c.id, accounts.c.kind).select_from(
-        holdings.join(entries).join(accounts)
-    )
-    still = connection.execute(
-        holders.where(accounts.c.owner == user.id, among(holdings.c.record_id, record_ids))
-    ).all()
-    released = _records(user, record_ids - {record for record, holder, _ in still if holder == account.id})
+    released = _records(user, record_ids - _held(connection, user, record_ids, accounts.c.id == account.id))
     if gone_upstream and account.kind in FORGETS_THE_PAST:
         released &= records.c.at > user.now() - _RECENT
     without_origin = update(records).where(released).values(origins=func.array_remove(records.c.origins, account.name))
     left = connection.execute(without_origin.returning(records.c.id, records.c.origins)).all()
     remove_records(connection, user, [record for record, origins in left if not origins])
     if gone_upstream and account.kind in CALENDARS:
-        # An old export or the invitation still has the event, but the calendar's word is the latest.
-        deleted = {record for record, _ in left} - {record for record, _, kind in still if kind in CALENDARS}
-        marks = func.jsonb_build_object("status", "cancelled", _EARLIER_STATUS, records.c.details["status"])
-        unmarked = (
-            _records(user, deleted) & (records.c.kind == Kind.EVENT) & ~records.c.details.has_key(_EARLIER_STATUS)
-        )
-        _change_details(connection, user, unmarked, records.c.details.concat(marks))
+        _cancel_deleted_events(connection, user, {record for record, origins in left if origins})
 
 
 def restore(connection: Connection, user: User, account: AnyRow, record_ids: Collection[str]) -> None:
@@ -52,6 +40,21 @@ def restore(connection: Connection, user: User, account: AnyRow, record_ids: Col
         _change_details(
             connection, user, marked, records.c.details.concat(status).op("-")(literal(_EARLIER_STATUS, Text))
         )
+
+
+def _cancel_deleted_events(connection: Connection, user: User, record_ids: set[str]) -> None:
+    """An old export or the invitation still has them, but a calendar's word is the latest."""
+    deleted = record_ids - _held(connection, user, record_ids, accounts.c.kind.in_(CALENDARS))
+    marks = func.jsonb_build_object("status", "cancelled", _EARLIER_STATUS, records.c.details["status"])
+    unmarked = _records(user, deleted) & (records.c.kind == Kind.EVENT) & ~records.c.details.has_key(_EARLIER_STATUS)
+    _change_details(connection, user, unmarked, records.c.details.concat(marks))
+
+
+def _held(connection: Connection, user: User, record_ids: set[str], by: ColumnElement[bool]) -> set[str]:
+    query = select(holdings.c.record_id).select_from(holdings.join(entries).join(accounts))
+    return set(
+        connection.scalars(query.where(accounts.c.owner == user.id, by, among(holdings.c.record_id, record_ids)))
+    )
 
 
 def _records(user: User, record_ids: Collection[str]) -> ColumnElement[bool]:

@@ -25,7 +25,7 @@ from connectors.live.contract import (
     Wait,
 )
 from connectors.live.kinds import service_of
-from pipeline.ingest import owner, rows
+from pipeline.ingest import rows
 from pipeline.ingest.importer import Importer, Report
 from pipeline.store.database import AnyRow
 from pipeline.store.pending import holding
@@ -190,7 +190,7 @@ class _Turn:
             if is_finished and last_step:
                 last_step(connection)
 
-        importer = Importer(self._user, on_commit=commit, learns_senders=owner.lacks_a_full_name)
+        importer = Importer(self._user, on_commit=commit, is_sync=True)
         try:
             for one in fetched:
                 if not one.failed and one.id in numbers:

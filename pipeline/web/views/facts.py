@@ -4,8 +4,6 @@ from collections import Counter
 
 from starlette.responses import Response
 
-from pipeline.consolidate.fact import Fact
-from pipeline.consolidate.profile import Profile, fact_line
 from pipeline.consolidate.wording import LABELS
 from pipeline.vocabulary import Attribute, Status
 from pipeline.web.paging import page_of
@@ -14,7 +12,7 @@ from pipeline.web.visit import NotFound, Visit
 
 def profile(visit: Visit) -> Response:
     memory = visit.memory
-    sections = _sections(memory.profile())
+    sections = memory.profile().sections()
     has_records = bool(sections or memory.status().sources)
     questions, unapproved = len(memory.questions()), sum(not edit.in_effect for edit in memory.edits())
     return visit.show("profile", sections=sections, questions=questions, unapproved=unapproved, has_records=has_records)
@@ -44,14 +42,3 @@ def one(visit: Visit) -> Response:
 
 def questions(visit: Visit) -> Response:
     return visit.show("questions", questions=visit.memory.questions())
-
-
-def _sections(profile: Profile) -> dict[str, list[Fact]]:
-    """The facts under the headings that assistants see them under."""
-    sections: dict[str, list[Fact]] = {}
-    heading, rest = "", profile.text
-    for fact in profile.facts:
-        before, _, rest = rest.partition(fact_line(fact))
-        heading = before.strip("# \n").partition(" (")[0] or heading  # the brackets speak to a model
-        sections.setdefault(heading, []).append(fact)
-    return sections
