@@ -80,6 +80,8 @@ class ExportReader:
                 yield Skipped(file.place, _NOT_AN_EXPORT)
             elif file.head.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
                 yield Skipped(file.place, "text saved as UTF-16; save it as UTF-8")
+            elif file.head.startswith(b'{"hitherto_backup"'):
+                yield Skipped(file.place, "a Hitherto backup; use `hitherto restore`")
             elif connector := connector_for(file):
                 names = names_of_file(holder.from_root + file.place.removeprefix(holder.place))
                 yield from also_under(names, connector.read(file, self._options))

@@ -372,7 +372,7 @@ class Memory:
         chat: str | None = None,
         dry_run: bool = False,
     ) -> Forgotten:
-        """Keep these out from now on. A sender's or a chat's stored records go too."""
+        """Keep these out from now on. What is stored already goes too."""
         from pipeline.forget import keeping_out
         from pipeline.ingest.exclusions import Excluded, Exclusion
 

@@ -151,6 +151,8 @@ def test_a_gap_is_closed_by_yes_or_no(memory, plan, attribute, choice, status):
 
 def test_a_booked_trip_can_be_renamed_and_struck(booked):
     trip = fact(booked, "Bangkok")
+    with pytest.raises(HithertoError, match="dates"):
+        booked.correct(trip.id, "11 March 2027")
     booked.correct(trip.id, "Chiang Mai")
     assert statuses(booked, "trip") == {"Chiang Mai": "planned"}
     booked.correct(trip.id)

@@ -108,3 +108,17 @@ def test_a_retried_file_is_still_in_its_excluded_folder(memory, tmp_path):
 def test_every_source_of_the_samples_can_be_named_before_it_is_imported():
     items = read_export(Path(__file__).parents[1] / "samples", Options(UTC, NOW))
     assert {item.source for item in items if isinstance(item, Record)} <= BUILT_IN
+
+
+def test_an_exclusion_reaches_stored_labels_quotations_and_backups(memory, tmp_path):
+    reply = mail("Thanks.\n\n> Levothyroxine", subject="reply", To="desk@clinic.example")
+    labelled = mail("Results", subject="labelled", X_Gmail_Labels="Inbox,Health/Private")
+    memory.ingest(write_mbox(tmp_path / "a.mbox", [reply, labelled]))
+    memory.backup(tmp_path / "saved")
+    assert memory.exclude(label="private").count == 1
+    memory.exclude(sender="clinic.example")
+    for _ in range(2):
+        assert [(record.title, record.quoted) for record in memory.records()] == [("reply", "")]
+        assert memory.search("Levothyroxine") == []
+        memory.restore(tmp_path / "saved", replace=True)
+    assert "restore" in memory.ingest(tmp_path / "saved").omissions[0].reason

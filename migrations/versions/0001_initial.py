@@ -279,6 +279,7 @@ def upgrade() -> None:
         sa.Column("version", sa.Text(), nullable=False),
         sa.Column("fingerprint", sa.Text(), nullable=False),
         sa.Column("origins", postgresql.ARRAY(sa.Text()), nullable=False),
+        sa.Column("filings", postgresql.ARRAY(sa.Text()), server_default="{}", nullable=False),
         sa.Column("may_claim", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(["owner"], ["store.users.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("owner", "id"),

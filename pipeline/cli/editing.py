@@ -9,7 +9,8 @@ from pipeline.cli.options import Json, User, command_line, open_memory
 from pipeline.cli.output import complain, print_json, print_table, say
 from pipeline.cli.reading import print_questions
 from pipeline.errors import HithertoError
-from pipeline.text import one_line
+from pipeline.text import folded, one_line
+from pipeline.vocabulary import Status
 
 if TYPE_CHECKING:
     from pipeline.consolidate.fact import Question
@@ -29,7 +30,7 @@ def remember(
 
 
 def correct(
-    fact: Annotated[str, typer.Argument(help="A fact's id.")],
+    fact: Annotated[str, typer.Argument(help="A fact's id, or its value.")],
     value: Annotated[list[str] | None, typer.Argument(help="The right value.")] = None,
     wrong: Annotated[bool, typer.Option("--wrong", help="It was never true.")] = False,
     ended: Annotated[bool, typer.Option("--ended", help="It is no longer true.")] = False,
@@ -39,7 +40,13 @@ def correct(
     """Give a fact its right value, or say that it is wrong or over."""
     if bool(value) + wrong + ended != 1:
         raise HithertoError("Give one of: the right value, --wrong, --ended.")
-    _print_edit(open_memory(user).correct(fact, " ".join(value) if value else None, ended=ended), user, json)
+    memory = open_memory(user)
+    named = [one.id for one in memory.facts() if folded(one.value) == folded(fact) and one.status != Status.DROPPED]
+    _print_edit(
+        memory.correct(named[0] if len(named) == 1 else fact, " ".join(value) if value else None, ended=ended),
+        user,
+        json,
+    )
 
 
 def questions(

@@ -71,9 +71,12 @@ def exclude(
     memory = open_memory(user)
     if any(one is not None for one in (sender, label, folder, chat)):
         removal = partial(memory.exclude, sender=sender, label=label, folder=folder, chat=chat)
-        _Removal(memory, dry_run=dry_run, yes=yes, json=json).run(removal, "Exclude it, and remove these?")
-        if label or folder:
-            complain("Records that are stored already go when their export is imported again.")
+        if (
+            not _Removal(memory, dry_run=dry_run, yes=yes, json=json)
+            .run(removal, "Exclude it, and remove these?")
+            .count
+        ):
+            complain("No stored record matches. If you expected some, check the name: `hitherto topics` shows titles.")
         if json:
             return
     elif remove is not None and not dry_run:
@@ -111,13 +114,13 @@ class _Removal:
     def __init__(self, memory: "Memory", *, dry_run: bool, yes: bool, json: bool) -> None:
         self._user, self._dry_run, self._yes, self._json = memory.user, dry_run, yes, json
 
-    def run(self, remove: Callable[..., "Forgotten"], question: str, delete_models: bool | None = None) -> None:
+    def run(self, remove: Callable[..., "Forgotten"], question: str, delete_models: bool | None = None) -> "Forgotten":
         """`delete_models` is None for a command that has no such option. Only `forget` asks if no record would go."""
         if self._dry_run or not self._yes:
             preview = remove(dry_run=True)
             if self._dry_run:
                 self._print(preview, "would go")
-                return
+                return preview
             if preview.count or delete_models is not None:
                 complain(_counts(preview, "will go")) if self._json else self._print(preview, "will go")
                 agrees(question)
@@ -128,6 +131,7 @@ class _Removal:
             say("\n".join([_counts(forgotten, "went"), *map(one_line, forgotten.remains)]))
         for folder in forgotten.models:
             self._offer_to_delete(folder, bool(delete_models))
+        return forgotten
 
     def _print(self, forgotten: "Forgotten", verb: str) -> None:
         if self._json:

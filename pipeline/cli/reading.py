@@ -13,6 +13,7 @@ from pipeline.vocabulary import Attribute, Status, Style
 
 if TYPE_CHECKING:
     from pipeline.consolidate.fact import Fact, Question
+    from pipeline.memory import Memory
 
 Query = Annotated[list[str], typer.Argument(help="Words, or a question.")]
 _NO_FACTS = "No facts yet. `hitherto status` shows what is imported and what is waiting."
@@ -45,7 +46,7 @@ def search(
         explain=explain,
         since=since,
         until=until,
-        sources=source or None,
+        sources=_known(memory, source),
         person=person,
         topic=topic,
     )
@@ -75,14 +76,15 @@ def context(
     json: Json = False,
 ) -> None:
     """Print the prompt text for an assistant: profile, retrieved history and recent turns."""
-    found = open_memory(user).context(
+    memory = open_memory(user)
+    found = memory.context(
         " ".join(query),
         session,
         max_tokens,
         llm_seconds=llm_seconds,
         since=since,
         until=until,
-        sources=source or None,
+        sources=_known(memory, source),
         person=person,
         topic=topic,
     )
@@ -167,6 +169,12 @@ def sql(query: Annotated[str, typer.Argument(help="One SELECT.")], user: User = 
     print_json(rows) if json else print_table(
         list(rows[0]) if rows else (), (list(r.values()) for r in rows), "No rows."
     )
+
+
+def _known(memory: "Memory", sources: list[str] | None) -> list[str] | None:
+    from pipeline.ingest.source_names import known_source
+
+    return [known_source(memory.user, name) for name in sources] if sources else None
 
 
 def print_facts(found: list["Fact"]) -> None:

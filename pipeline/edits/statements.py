@@ -89,6 +89,10 @@ def corrected(fact: Fact, value: str | None, *, ended: bool, now: datetime) -> l
     value = one_line(checked(value, MAX_TEXT if fact.attribute == Attribute.NOTE else MAX_VALUE))
     quote = f"{LABELS[fact.attribute]}: {value}"
     if fact.attribute in DATED_ATTRIBUTES:
+        if any(one.span[1] - one.span[0] > len(value) / 2 for one in find_periods(value, now.date(), Tense.NEAREST)):
+            raise HithertoError(
+                "That would be its new name. For other dates, mark it as wrong and `remember` the plan."
+            )
         return [_verdict(fact, Stance.DENIED, now, becomes=value) | {"quote": quote}]
     stance = _STANCES.get(fact.status, Stance.NOW)
     details = {"precision": fact.from_precision if fact.valid_from else fact.to_precision, "in_its_place": True}
@@ -101,6 +105,7 @@ def corrected(fact: Fact, value: str | None, *, ended: bool, now: datetime) -> l
 def answered(question: Question, choice: object, known: Sequence[Fact], now: datetime) -> list[Statement]:
     """An assistant's answer needs approval if it goes beyond choosing among the owner's own words."""
     said = {True: YES, False: NO}[choice] if isinstance(choice, bool) else checked(choice, MAX_VALUE)
+    said = {"y": YES, "n": NO}.get(said.lower(), said)
     [first, *rivals] = question.facts
     if rivals:
         chosen = next((fact for fact in question.facts if folded(said) in (folded(fact.value), fact.id)), None)
@@ -160,6 +165,8 @@ def _verdict(fact: Fact, stance: Stance, now: datetime, **details: object) -> St
 
 def _of_claim(claim: Claim, sentence: str) -> Statement:
     details = {name: value for name, value in claim.details.items() if name in ("aside", "precision", "earlier_life")}
+    if claim.stance == Stance.DENIED and claim.attribute != Attribute.TRIP:  # what has ended is said in the past tense
+        details["correction"] = True
     dates = {"starts": claim.starts, "ends": claim.ends}
     return _statement(claim.attribute, claim.value, claim.stance, sentence, details | {"change": True}, **dates)
 

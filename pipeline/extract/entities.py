@@ -70,7 +70,7 @@ def person_key(name: str) -> str:
 
 
 def text_to_read(record: StoredRecord) -> str:
-    if record.details.get("bulk"):
+    if record.details.get("bulk") or record.kind == Kind.CONTACT:  # a card's labels would pass for names
         return ""
     heading = [record.title, record.details.get("location", "")] if record.kind == Kind.EVENT else []
     lines = "\n".join([*heading, record.text[:READ_CHARACTERS]])[:READ_CHARACTERS]

@@ -19,6 +19,7 @@ from pipeline.forget.erase import erase_records, erase_user_data, lock_out_write
 from pipeline.forget.traces import Traces
 from pipeline.ingest import gate
 from pipeline.ingest.phrases import Haystack, Phrase
+from pipeline.ingest.source_names import BUILT_IN
 from pipeline.ingest.turns import SOURCE as LIVE_CHAT
 from pipeline.query import session
 from pipeline.query.records import Record, newest_records, one_record
@@ -73,7 +74,7 @@ class Forgetting:
 
     def source(self, name: str) -> Forgotten:
         """A kind of record, such as whatsapp, or a live account, which is disconnected."""
-        user, name = self._user, storable(name)
+        user, name = self._user, storable(name.lower() if name.lower() in BUILT_IN else name)
         is_account = any(account.name == name for account in sources.listed(user))
         imported = (tables.imports.c.owner == user.id) & (tables.imports.c.source == name)
         with user.reader.connect() as connection:

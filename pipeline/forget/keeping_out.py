@@ -9,10 +9,10 @@ from sqlalchemy.dialects.postgresql import insert
 from pipeline.errors import HithertoError
 from pipeline.forget import selection
 from pipeline.forget.erase import erase_records, lock_out_writers
-from pipeline.forget.forgetting import Forgetting, Forgotten
-from pipeline.ingest.exclusions import Excluded, Exclusion, ids_for
+from pipeline.forget.forgetting import Forgetting, Forgotten, wipe_copies
+from pipeline.ingest.exclusions import Excluded, Exclusion, ids_for, quotes_one_of
 from pipeline.ingest.source_names import known_source
-from pipeline.ingest.writer import remove_records
+from pipeline.ingest.writer import drop_quotations, remove_records
 from pipeline.query import session
 from pipeline.store.database import among
 from pipeline.store.tables import claims, exclusions, records, retention, tombstones
@@ -27,11 +27,18 @@ def exclude(user: User, exclusion: Exclusion, *, dry_run: bool) -> Forgotten:
     def find(connection: Connection) -> set[str]:
         if not dry_run:
             connection.execute(insert(exclusions).values(owner=user.id, **vars(exclusion)).on_conflict_do_nothing())
-        if exclusion.kind in (Excluded.LABEL, Excluded.FOLDER):  # these are not stored with a record
-            return set()
+        if exclusion.kind in (Excluded.LABEL, Excluded.FOLDER):
+            return selection.where(connection, user, records.c.filings.contains([exclusion.id]))
+        if not dry_run:
+            replies.update(selection.passing(connection, user, lambda record: quotes_one_of(record, {exclusion.id})))
+            drop_quotations(connection, user, replies)
         return selection.passing(connection, user, lambda record: exclusion.id in ids_for(record))
 
-    return Forgetting(user, dry_run=dry_run).records(find, exclusion=exclusion.id)
+    replies: set[str] = set()
+    forgotten = Forgetting(user, dry_run=dry_run).records(find, exclusion=exclusion.id)
+    if replies and not forgotten.count:
+        forgotten.remains.extend(wipe_copies(user))
+    return forgotten
 
 
 def include(user: User, exclusion_id: str) -> None:

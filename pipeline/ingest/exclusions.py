@@ -1,6 +1,6 @@
 """Senders, labels, folders and chats that the owner keeps out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import lru_cache
@@ -54,9 +54,21 @@ def ids_for(record: Record) -> Iterator[str]:
     yield from (_id(Excluded.SENDER, handle) for handle in record.handles)
     if record.kind == Kind.MESSAGE:
         yield from (_id(Excluded.CHAT, one) for one in (record.title, record.thread) if one)
-    for steps in (path.split("/")[-_MAX_STEPS:] for path in record.filed_under):
-        runs = (steps[start:stop] for start in range(len(steps)) for stop in range(start + 1, len(steps) + 1))
-        yield from (_id(Excluded.FOLDER, "/".join(run)) for run in runs)
+    for path in record.filed_under:
+        yield from ids_for_folder(path)
+
+
+@lru_cache(1000)
+def ids_for_folder(path: str) -> list[str]:
+    steps = path.split("/")[-_MAX_STEPS:]
+    runs = (steps[start:stop] for start in range(len(steps)) for stop in range(start + 1, len(steps) + 1))
+    return [_id(Excluded.FOLDER, "/".join(run)) for run in runs]
+
+
+def quotes_one_of(record: Record, exclusion_ids: Set[str]) -> bool:
+    """A reply to an excluded sender repeats their words."""
+    recipients = record.participants[: bool(record.quoted and exclusion_ids)]
+    return any(not exclusion_ids.isdisjoint(ids_for_sender(party)) for party in recipients)
 
 
 def ids_for_sender(party: Party) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """What may not be stored: the forgotten, the excluded, and what is older than its source's retention period."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -59,12 +59,10 @@ class Gate:
         return refused
 
     def without_excluded_quotes(self, record: Record) -> Record:
-        """A reply to an excluded sender repeats their words."""
-        if record.quoted and self._exclusions:
-            recipients = (exclusions.ids_for_sender(party) for party in record.participants[:1])
-            if any(self._exclusions.intersection(ids) for ids in recipients):
-                return replace(record, quoted="")
-        return record
+        return replace(record, quoted="") if exclusions.quotes_one_of(record, self._exclusions) else record
+
+    def excludes(self, filings: Iterable[str]) -> bool:
+        return not self._exclusions.isdisjoint(filings)
 
     def note_excluded(self) -> None:
         """So that a copy in another folder stays out too."""

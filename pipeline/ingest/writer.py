@@ -1,7 +1,7 @@
 """Store a batch of records, with their keyword index and their to-do tickets, in one transaction."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any
@@ -16,6 +16,7 @@ from pipeline.extract.photos import located
 from pipeline.index import keywords
 from pipeline.index.vectors import drop_unused, embedding_urgency
 from pipeline.ingest import rows
+from pipeline.ingest.exclusions import ids_for_folder
 from pipeline.ingest.gate import Gate
 from pipeline.ingest.invitations import Organisers
 from pipeline.ingest.listings import Listings
@@ -56,7 +57,7 @@ def write_batch(connection: Connection, user: User, batch: Batch, *, dry_run: bo
         renew = update(records).where(records.c.owner == user.id, records.c.id == bindparam("record"))
         connection.execute(renew, changes.renewed)
     remove_records(connection, user, [*changes.replaced, *changes.listings.superseded_stored_records()])
-    _insert(connection, user, changes.new, changes.origins)
+    _insert(connection, user, changes.new, changes.origins, changes.filings)
     if sources := {record.source for record, _ in batch.records}:
         noted = insert(tables.imports).values([{"owner": user.id, "source": s, "at": user.now()} for s in sources])
         connection.execute(noted.on_conflict_do_update(index_elements=["owner", "source"], set_={"at": user.now()}))
@@ -87,12 +88,13 @@ class _Changes:
         self.listings = Listings(connection, user, list(filter(organisers.allow, batch.listings)), incoming)
         self.new: dict[str, Record] = {}  # to insert
         self.origins: defaultdict[str, list[str]] = defaultdict(list)
+        self.filings: defaultdict[str, set[str]] = defaultdict(set)
         self.replaced = set(organisers.forged_records)  # stored ones that go
         self.renewed: list[dict[str, object]] = []  # stored ones that stay, with a later version or another origin
         for record, origin in batch.records:
             if organisers.allow(record):
                 self._note(record, origin)
-        known = select(records.c.id, records.c.version, records.c.fingerprint, records.c.origins)
+        known = select(records.c.id, records.c.version, records.c.fingerprint, records.c.origins, records.c.filings)
         for stored in connection.execute(known.where(records.c.owner == user.id, among(records.c.id, self.new))):
             if stored.id not in self.replaced:
                 self._compare(stored)
@@ -103,12 +105,15 @@ class _Changes:
             return
         if record_id not in self.new or _replaces(record.version, self.new[record_id].version):
             self.new[record_id] = record
+        self.filings[record_id].update(*map(ids_for_folder, record.filed_under))
         if origin and origin not in self.origins[record_id][-1:]:
             self.origins[record_id].append(origin)
 
     def _compare(self, stored: StoredRecord) -> None:
         record = self.new[stored.id]
         origins = self.origins[stored.id] = list(dict.fromkeys(stored.origins + self.origins[stored.id]))
+        self.filings[stored.id].update(stored.filings)
+        filings = sorted(self.filings[stored.id])
         # An exported record is already cleaned, so its fingerprint is not that of its original.
         is_own_export = record.key.startswith(STORED_ID) and record.version == stored.version
         if (
@@ -120,9 +125,9 @@ class _Changes:
             return
         del self.new[stored.id]
         # The version rises too, or an export from in between would pass for newer.
-        if record.version > stored.version or origins != stored.origins:
+        if record.version > stored.version or (origins, filings) != (stored.origins, stored.filings):
             version = max(record.version, stored.version)
-            self.renewed.append({"record": stored.id, "version": version, "origins": origins})
+            self.renewed.append({"record": stored.id, "version": version, "origins": origins, "filings": filings})
 
 
 def _replaces(version: str, earlier_version: str) -> bool:
@@ -159,7 +164,25 @@ def remove_records(connection: Connection, user: User, record_ids: list[str]) ->
         )
 
 
-def _insert(connection: Connection, user: User, raw: dict[str, Record], origins: Mapping[str, list[str]]) -> None:
+def drop_quotations(connection: Connection, user: User, record_ids: Collection[str]) -> None:
+    stored = connection.execute(
+        select(records).where(records.c.owner == user.id, among(records.c.id, record_ids))
+    ).all()
+    remove_records(connection, user, list(record_ids))
+    bare = {
+        row.id: replace(rows.as_record(row), quoted="", version=row.version, handles=tuple(row.handles))
+        for row in stored
+    }
+    _insert(connection, user, bare, {row.id: row.origins for row in stored}, {row.id: row.filings for row in stored})
+
+
+def _insert(
+    connection: Connection,
+    user: User,
+    raw: dict[str, Record],
+    origins: Mapping[str, list[str]],
+    filings: Mapping[str, Collection[str]],
+) -> None:
     if not raw:
         return
     identities = user.identities(connection)
@@ -167,6 +190,7 @@ def _insert(connection: Connection, user: User, raw: dict[str, Record], origins:
     table: list[dict[str, Any]] = [
         {"owner": user.id, "id": record_id, "fingerprint": rows.fingerprint(raw[record_id])}
         | {"origins": origins[record_id], "may_claim": may_hold_claims(record, by_owner=False)}
+        | {"filings": sorted(filings[record_id])}
         | rows.as_row(record, identities)
         for record_id, record in clean.items()
     ]

@@ -125,11 +125,11 @@ class _Loader:
 
     def _load_records(self, batch: list[SavedRecord]) -> None:
         connection, user = self._connection, self._user
-        found = {saved.id: _record(saved) for saved in batch}
-        refused = self._gate.refusals(found)
+        found = {saved.id: self._gate.without_excluded_quotes(_record(saved)) for saved in batch}
+        refused = {*self._gate.refusals(found), *(saved.id for saved in batch if self._gate.excludes(saved.filings))}
         self.kept_out += len(refused)
         table: list[dict[str, Any]] = [
-            {"owner": user.id, "id": saved.id, "fingerprint": saved.fingerprint}
+            {"owner": user.id, "id": saved.id, "fingerprint": saved.fingerprint, "filings": saved.filings}
             | {"origins": list(dict.fromkeys(map(self._gate.label, saved.origins)))}
             | {"may_claim": may_hold_claims(found[saved.id], by_owner=False)}
             | rows.as_row(found[saved.id], self._identities)

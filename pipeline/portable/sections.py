@@ -55,6 +55,7 @@ class SavedRecord(Entry):
     version: str
     fingerprint: str
     origins: list[str]
+    filings: list[str] = []
 
 
 class Vector(Entry):

@@ -95,6 +95,7 @@ records = Table(
     _required("version", Text),
     _required("fingerprint", Text),
     _required("origins", ARRAY(Text)),
+    _required("filings", ARRAY(Text), "{}"),  # the ids that exclusions of its labels and folders would have
     _required("may_claim", Boolean),  # even if it is not the owner's
     Index("records_by_thread", "owner", "thread", "at", "position"),
     Index("own_records_by_conversation", "owner", "conversation", "at", "position", postgresql_where="by_owner"),

@@ -164,9 +164,9 @@ class Ledger:
         dropped = {record for _, record in earlier - held}
         origins.release(connection, self._user, self._account, dropped, gone_upstream=True)
 
-    def has_to_fetch(self, connection: Connection, *, only_fresh: bool) -> bool:
-        """Apart from entries that keep failing."""
-        hopeful = self._wanted & (entries.c.attempts <= _HOPELESS)
+    def has_to_fetch(self, connection: Connection, *, only_fresh: bool, patience: int = _HOPELESS) -> bool:
+        """Apart from entries that have failed more often than that."""
+        hopeful = self._wanted & (entries.c.attempts <= patience)
         return _any(connection, hopeful & _IS_FRESH if only_fresh else hopeful)
 
     def next_fetch(self) -> ColumnElement[Any]:

@@ -41,6 +41,7 @@ TURN_SECONDS = 5
 MANY_RECORDS, LARGE_SHARE, ALWAYS_MANY = 5, 0.25, 1000
 
 _LONGEST_BACKOFF, _UNTIL_A_PERSON_IS_TRIED_AGAIN = 64, 3600  # times the setting `retry_seconds`
+_ATTEMPTS_BEFORE_REMOVING = 20  # about three days. What cannot be fetched may be a removed mail in its new place.
 _REFUSES_TO_LIST = "the service refuses to list a folder or calendar"
 log = logging.getLogger(__name__)
 
@@ -221,13 +222,14 @@ class _Turn:
                 return
             is_complete = not (self._failed or self._ledger.has_to_fetch(connection, only_fresh=False))
             # During the first backfill a removal cannot wait for all of it.
-            if is_complete or not self._ledger.has_to_fetch(connection, only_fresh=not self._account.backfilled):
+            may_have_moved = partial(self._ledger.has_to_fetch, connection, patience=_ATTEMPTS_BEFORE_REMOVING)
+            if not may_have_moved(only_fresh=not self._account.backfilled):
                 self._ledger.drop(connection, Absence.REMOVED)
             if not (self._failed or self._ledger.has_to_fetch(connection, only_fresh=True)):
                 self._set(connection, last_success=func.now(), backfilled=accounts.c.backfilled | is_complete)
             if not self._ledger.has(connection, Absence.MISSING):
                 self._set(connection, missing=0)
-            elif is_complete:
+            elif is_complete and not may_have_moved(only_fresh=False):
                 missing, total = self._ledger.at_stake(connection)
                 is_much = missing >= ALWAYS_MANY or missing >= max(MANY_RECORDS, LARGE_SHARE * total)
                 if not is_much:

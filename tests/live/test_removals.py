@@ -75,7 +75,7 @@ def test_mail_that_moves_to_a_new_folder_stays_while_it_cannot_be_fetched(memory
         graph.resource = lambda prefer, steps, query: (
             failure(500) if steps[-1] == "$value" else resource(prefer, steps, query)
         )
-        memory.sync(wait=0)
+        memory.sync(wait=3)
         assert len(titles(memory)) == 8
 
 
