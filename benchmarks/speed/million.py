@@ -1,6 +1,6 @@
 """A million chunks over five users, one of whom has half, and a thousand small users beside them.
 
-The texts are the passages that the part `mail_search` embedded for real, each with a number added. Every record gets a
+The texts are 50,000 passages of Enron mail that were embedded for real, each with a number added. Every record gets a
 perturbed copy of its passage's vector. Names come from headers alone, and claims from 2,000 of the owner's messages.
 """
 
@@ -18,6 +18,7 @@ from benchmarks.speed.mail import embedded_passages, questions
 
 SIZES = {"large": 500_000} | {f"medium-{n}": 125_000 for n in range(4)}
 SMALL_USERS, SMALL_SIZE, READERS = 1000, 20, 20
+REAL_VECTORS = 50_000
 TEN_YEARS = timedelta(3650)
 
 _DIGESTS = """
@@ -53,8 +54,13 @@ def measure(bench):
 
 def _passages():
     from pipeline import Memory
+    from pipeline.index.vectors import configured_embedder
 
-    return embedded_passages(Memory().user)
+    memory = Memory()
+    texts, vectors = embedded_passages(memory.user)
+    quoted = dict.fromkeys(record.quoted[at : at + 300] for record in memory.records() for at in (300, 900))
+    more = list(filter(None, quoted))[: REAL_VECTORS - len(texts)]
+    return texts + more, np.concatenate([vectors, configured_embedder(memory.user)(more)])
 
 
 def _fill(texts, vectors):
@@ -86,7 +92,7 @@ def _fill_one(memory, size, texts, vectors):
         )
         return Record(
             source=("mail", "whatsapp")[thread % 2], key=str(number), external_id=str(number), kind=Kind.MESSAGE,
-            thread=f"t{thread}", at=began + TEN_YEARS * number / size, text=f"{texts[picked[number]][:300]} {number}",
+            thread=f"t{thread}", at=began + TEN_YEARS / size * number, text=f"{texts[picked[number]][:300]} {number}",
             author=owner if is_own else other, participants=(other if is_own else owner,),
             voice=Voice.OWNER if is_own else Voice.OTHER,
         )  # fmt: skip

@@ -1,6 +1,7 @@
 """Today's facts, for readers. What a search or a context needs is kept in the process until the facts change."""
 
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from datetime import date
 from functools import cached_property, lru_cache
 from typing import Any
@@ -25,6 +26,7 @@ class CurrentFacts:
     def __init__(self, user: User, today: date, *, is_stored: bool) -> None:
         self._user, self._today, self._is_stored = user, today, is_stored
         self._foremost = lru_cache(4)(lambda budget: self._read(stored.foremost_facts(user, budget)))
+        self._profile = lru_cache(16)(self._build_profile)
         self.standing = lru_cache(len(Attribute))(self._standing)
 
     def all(self) -> list[Fact]:
@@ -47,7 +49,13 @@ class CurrentFacts:
         count: Callable[[str], int] = count_tokens,
     ) -> Profile:
         max_tokens = self._user.settings.profile_tokens if max_tokens is None else max_tokens
-        ids = {fact.id for fact in left_out}
+        build = self._profile if count is count_tokens else self._build_profile  # a caller's may not be hashable
+        kept = build(max_tokens, style, frozenset(fact.id for fact in left_out), count)
+        return replace(kept, facts=list(kept.facts))
+
+    def _build_profile(
+        self, max_tokens: int, style: Style, ids: frozenset[str], count: Callable[[str], int]
+    ) -> Profile:
         foremost = [fact for fact in self._foremost(max_tokens) if fact.id not in ids]
         return build_profile(foremost, self._today, max_tokens, style, count)
 

@@ -36,7 +36,10 @@ ORDER BY term COLLATE "C"
 ON CONFLICT (owner, term, block) DO UPDATE SET entries = postings.entries || excluded.entries
 """
 _NEW_BLOCK = "COPY store.postings (owner, block, term, entries) FROM STDIN (FORMAT BINARY)"
-_READ = "SELECT term, block, entries FROM store.postings WHERE owner = %s AND term = ANY(%s)"
+_READ = """
+SELECT term, string_agg(int4send(block) || int4send(length(entries)), ''), string_agg(entries, '')
+FROM store.postings WHERE owner = %s AND term = ANY(%s) GROUP BY term
+"""
 
 
 def add(connection: Connection, user: User, records: Mapping[str, Record]) -> None:
@@ -116,16 +119,12 @@ def term_scores(
     connection: Connection, user: User, query_terms: Iterable[str], catalogue: Catalogue
 ) -> dict[str, TermScores]:
     """BM25 for each term that is in the index, over the chunks that the catalogue knows."""
-    by_term = defaultdict(list)
-    for term, block, entries in driver(connection).execute(_READ, (user.id, list(query_terms)), binary=True):
-        by_term[term].append((block, entries))
+    rows = driver(connection).execute(_READ, (user.id, list(query_terms)), binary=True).fetchall()
     mean_length = max(catalogue.term_count, 1) / max(catalogue.chunk_count, 1)
-    rarest = sorted(by_term, key=lambda term: (sum(len(entries) for _, entries in by_term[term]), term))
     result = {}
-    for term in rarest[:MAX_QUERY_TERMS]:
-        blocks, packed = zip(*by_term[term], strict=True)
-        found = np.frombuffer(b"".join(packed), _ENTRY)
-        numbers = np.repeat(blocks, [len(one) // _ENTRY.itemsize for one in packed]) * BLOCK + (found >> _PLACE_SHIFT)
+    for term, blocks, packed in sorted(rows, key=lambda row: (len(row[2]), row[0]))[:MAX_QUERY_TERMS]:
+        found, (block, size) = np.frombuffer(packed, _ENTRY), np.frombuffer(blocks, ">i4").reshape(-1, 2).T
+        numbers = np.repeat(block.astype(np.int64) * BLOCK, size // _ENTRY.itemsize) + (found >> _PLACE_SHIFT)
         is_known = numbers < len(catalogue.chunks)
         count, length = (found[is_known] >> _COUNT_SHIFT) & _MAX_COUNT, found[is_known] & _MAX_LENGTH
         rarity = _rarity(len(found), catalogue.chunk_count)

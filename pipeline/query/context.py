@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
-from pipeline.consolidate.current import current_facts
 from pipeline.consolidate.fact import Fact, Question
 from pipeline.consolidate.profile import Profile
 from pipeline.enrich import summaries
@@ -22,6 +21,7 @@ from pipeline.store.users import User
 # Retrieved history gets all that these leave.
 _SHARES = {prompt.FACTS: 0.15, prompt.PROFILE: 0.2, prompt.QUESTIONS: 0.15, prompt.RECENT: 0.3, prompt.SUMMARY: 0.1}
 _RECENT_TURNS, _MAX_HITS = 12, 60
+_SHORTEST_LINE = 12  # tokens
 _FOLLOW_UP = re.compile(
     r"^\W*(?:and|but|also|what about|how about|what else)\b|\b(?:it|that|there|they|them|he|she|him|her)\W*$", re.I
 )
@@ -75,7 +75,7 @@ def build_context(
         found = with_reasoning(user, wanted, found, recent, llm_seconds)
 
     facts = budget.fit(found.facts, prompt.answer_line, prompt.FACTS)
-    current = current_facts(user)
+    current = found.known
     profile = current.profile(
         min(budget.share(prompt.PROFILE), user.settings.profile_tokens), left_out=facts, count=count
     )
@@ -91,8 +91,10 @@ def build_context(
     )
     left -= has_earlier_turns * int(max_tokens * _SHARES[prompt.SUMMARY])
     zone = user.settings.timezone
-    hits = [replace(hit, at=hit.at.astimezone(zone)) for hit in found.hits if found.is_relevant and hit.id not in shown]
-    hits = budget.fit(hits, prompt.hit_line, prompt.RETRIEVED, left)
+    local = (
+        replace(hit, at=hit.at.astimezone(zone)) for hit in found.hits if found.is_relevant and hit.id not in shown
+    )
+    hits = budget.fit(local, prompt.hit_line, prompt.RETRIEVED, left)
     written = summaries.of_thread(user, turns[0].source, turns[0].thread) if has_earlier_turns else ""
     written = "".join(budget.fit([written] * bool(written), prompt.summary_line, prompt.SUMMARY))
     sentences = key_sentences(turns, shown | {hit.id for hit in hits}) if has_earlier_turns and not written else []
@@ -125,7 +127,9 @@ class _Budget:
     ) -> list[Item]:
         kept, left = [], self.share(heading, tokens)
         for item in items:
-            if left > 0 and (cost := self.cost(line(item))) <= left:
+            if left < _SHORTEST_LINE:
+                break
+            if (cost := self.cost(line(item))) <= left:
                 kept.append(item)
                 left -= cost
         return kept

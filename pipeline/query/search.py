@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from sqlalchemy import Connection
 
-from pipeline.consolidate.current import current_facts
+from pipeline.consolidate.current import CurrentFacts, current_facts
 from pipeline.consolidate.fact import Fact
 from pipeline.consolidate.wording import outdated_note
 from pipeline.index.catalogue import Array, Catalogue
@@ -41,6 +41,7 @@ class Results:
     hits: list[Hit]
     facts: list[Fact]  # that the query asks about
     is_relevant: bool
+    known: CurrentFacts
 
 
 def search(user: User, wanted: Search) -> Results:
@@ -52,14 +53,14 @@ def search(user: User, wanted: Search) -> Results:
 
 
 def _one_round(user: User, wanted: Search) -> Results:
-    if wanted.top_k < 1 or not wanted.query.strip():
-        return Results([], [], is_relevant=False)
     current = current_facts(user)
+    if wanted.top_k < 1 or not wanted.query.strip():
+        return Results([], [], False, current)
     facts = [] if "fact" in wanted.without else knowledge.facts_asked(current, wanted.query)
     with user.reader.connect() as connection, on_one_core():
         catalogue, request, candidates = first_stage(connection, user, wanted, facts)
         if not len(candidates.records):
-            return Results([], facts, is_relevant=False)
+            return Results([], facts, False, current)
         count = max(wanted.top_k, RERANKED if user.settings.reranker_model else 0)
         known = ranker.fixed_features(catalogue, request, candidates)
         # "Where do I live?" asks for the fact. A longer question asks for something about it.
@@ -76,7 +77,7 @@ def _one_round(user: User, wanted: Search) -> Results:
         hits = rerank(hits, wanted.query, model, user.settings.cache)
     asks_for_a_fact = bool(facts) and len(request.terms) <= 2
     is_relevant = asks_for_a_fact or ranker.has_an_answer(catalogue, request, candidates, scores)
-    return Results(hits[: wanted.top_k], facts, is_relevant)
+    return Results(hits[: wanted.top_k], facts, is_relevant, current)
 
 
 def first_stage(
