@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Generator, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice
 from queue import Empty, Queue
@@ -19,6 +19,7 @@ from connectors.exports import ExportReader
 LARGE_BYTES = 8 << 20  # a smaller export is read before a process has started
 _LOT_CHARACTERS, _SMALLEST_ITEM, _LOTS_AHEAD = 200_000, 500, 16
 _LENGTH_BYTES = 8
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 class Step(NamedTuple):
@@ -55,7 +56,7 @@ class Unread:
         environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
         lots: Queue[bytes | None] = Queue(_LOTS_AHEAD)
-        with subprocess.Popen(command, env=environment, **pipes) as process:  # type: ignore[call-overload]
+        with _collecting_seldom(), subprocess.Popen(command, env=environment, **pipes) as process:  # type: ignore[call-overload]
             receiver = threading.Thread(target=_receive, args=(process.stdout, lots), daemon=True)
             receiver.start()
             try:
@@ -79,8 +80,20 @@ def _receive(stream: IO[bytes], lots: Queue[bytes | None]) -> None:
     lots.put(None)
 
 
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """A batch is many small objects with no cycles, and looking for some takes a tenth of the time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        yield
+    finally:
+        if usual[0] != _OBJECTS_BETWEEN_COLLECTIONS:  # or another import set it, and will put it back
+            gc.set_threshold(*usual)
+
+
+@_collecting_seldom()
 def serve() -> None:
-    gc.set_threshold(50_000)
     output, sys.stdout = sys.stdout.buffer, sys.stderr  # a connector might print
     lot, filled = [], 0
     for step in pickle.load(sys.stdin.buffer).read_here():

@@ -302,6 +302,9 @@ def upgrade() -> None:
         postgresql_where="by_owner",
     )
     op.create_index(
+        "own_records_by_time", "records", ["owner", "at"], unique=False, schema="store", postgresql_where="by_owner"
+    )
+    op.create_index(
         "records_by_source",
         "records",
         ["owner", "source", "at"],

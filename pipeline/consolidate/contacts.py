@@ -8,6 +8,7 @@ from sqlalchemy import Connection, func, select
 from connectors.contract import Kind
 from pipeline.consolidate.draft import Clock, Draft
 from pipeline.extract.claim import Claim
+from pipeline.store.database import first_rows
 from pipeline.store.tables import records
 from pipeline.store.users import User
 from pipeline.text import folded, one_line
@@ -40,7 +41,7 @@ def correspondence(connection: Connection, user: User) -> list[Claim]:
             source=row.source,
             basis=Basis.CORRESPONDENCE,
         )
-        for row in connection.execute(query.order_by(records.c.at.desc(), records.c.id).limit(RECENT_MESSAGES))
+        for row in first_rows(connection, query.order_by(records.c.at.desc(), records.c.id).limit(RECENT_MESSAGES))
         for party in (row.participants if len(row.participants) <= _MAX_RECIPIENTS else ())
         if party["address"] not in identities and folded(party["name"]) not in identities
     ]

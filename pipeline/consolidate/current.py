@@ -87,7 +87,7 @@ class CurrentFacts:
     def _resolved(self) -> list[Fact]:
         from pipeline.consolidate.stage import resolve_afresh  # slow to import, and seldom needed
 
-        with self._user.reader.connect() as connection:
+        with self._user.engine.connect() as connection:
             return resolve_afresh(connection, self._user, set(Attribute), self._today)
 
 

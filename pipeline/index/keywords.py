@@ -6,7 +6,7 @@ Writers hold the user's `Lock.RECORDS`.
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -23,6 +23,7 @@ from pipeline.store.tables import chunks, postings, users
 from pipeline.store.users import User
 
 BLOCK = 2048
+_SAMPLED_BLOCKS = 16
 K1, B = 1.2, 0.6
 MAX_QUERY_TERMS = 32  # the rarest are kept
 
@@ -74,8 +75,8 @@ def _write_block(
         return
     with driver(connection).cursor().copy(_NEW_BLOCK) as copy:
         copy.set_types(["int4", "int4", "text", "bytea"])
-        for term, entries in sorted(zip(terms, packed, strict=True)):  # the order of the index
-            copy.write_row((user.id, block, term, entries))
+        for at in sorted(range(len(terms)), key=terms.__getitem__):  # the order of the index
+            copy.write_row((user.id, block, terms[at], packed[at]))
 
 
 def _entries(
@@ -133,12 +134,14 @@ def term_scores(
     return result
 
 
-def rarities(connection: Connection, user: User, wanted: Iterable[str]) -> dict[str, float]:
-    """The inverse document frequency of those terms that are in the index."""
-    total = connection.scalars(select(users.c.chunk_count).where(users.c.id == user.id)).one()
+def rarities(connection: Connection, user: User, wanted: Collection[str]) -> dict[str, float]:
+    """The inverse document frequency of terms that are in the index. In a large one, among its latest chunks."""
+    total, end = connection.execute(select(users.c.chunk_count, users.c.next_chunk).where(users.c.id == user.id)).one()
+    first = max(end // BLOCK - _SAMPLED_BLOCKS, 0)
     sizes = select(postings.c.term, func.sum(func.length(postings.c.entries))).group_by(postings.c.term)
-    found = connection.execute(sizes.where(postings.c.owner == user.id, among(postings.c.term, wanted)))
-    return {term: _rarity(size // _ENTRY.itemsize, total) for term, size in found}
+    sampled = sizes.where(postings.c.owner == user.id, among(postings.c.term, wanted), postings.c.block >= first)
+    found = dict.fromkeys(wanted if first else (), 0) | dict(connection.execute(sampled).all())
+    return {term: _rarity(size // _ENTRY.itemsize, min(total, end - first * BLOCK)) for term, size in found.items()}
 
 
 def _rarity(having: int, total: int) -> float:

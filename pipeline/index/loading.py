@@ -3,12 +3,11 @@
 Everything is read again when the user's `generation` rises: after forgetting, a restore or a change of model.
 """
 
-import json
 import threading
 from collections import OrderedDict, defaultdict
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -22,7 +21,7 @@ from pipeline.store.database import driver
 from pipeline.store.users import FORGOTTEN_USER, User
 
 MAX_CACHED_BYTES = 600_000_000  # over all users, though one alone may take more
-_PAGE = 20_000
+_PAGE = 10_000
 
 _STATE = """
 SELECT generation, next_chunk, chunk_count, term_count, embedding_model, edition,
@@ -39,21 +38,18 @@ _PACKED_CHUNK = np.dtype(
     [(name, ">i4") for name in ("number", "traits", "length")] + [("id", ">u8", 2), ("digest", ">u8", 2)]
 )
 _RECORDS = """
-SELECT string_agg(uuid_send(id) || float8send(date_part('epoch', at)) || int4send(position) || float8send(CASE
+SELECT source, thread, author_name, speaker,
+       string_agg(uuid_send(id) || float8send(date_part('epoch', at)) || int4send(position) || float8send(CASE
            WHEN kind = 'event' THEN date_part('epoch', greatest(at, (details ->> 'end')::timestamptz - interval '1 s'))
-           ELSE date_part('epoch', at) END), ''),
-       convert_to(json_agg(json_build_array(source, thread, author_name, speaker))::text, 'UTF8')
-FROM store.records WHERE owner = %(owner)s
+           ELSE date_part('epoch', at) END), '')
+FROM store.records WHERE owner = %(owner)s {} GROUP BY 1, 2, 3, 4
 """
 _OF_CHUNKS = "AND id IN (SELECT record_id FROM store.chunks WHERE owner = %(owner)s AND number >= %(first)s)"
 _PACKED_RECORD = np.dtype([("id", ">u8", 2), ("at", ">f8"), ("position", ">i4"), ("ends", ">f8")])
 _NUMBERS = "SELECT string_agg(int4send(number), '') FROM store.chunks WHERE owner = %s"
-_VECTORS = f"""
-SELECT count(*), max(serial), string_agg(uuid_send(digest), ''), string_agg(halfvec_send(embedding), '') FROM (
-    SELECT * FROM store.vectors WHERE owner = %s AND edition = %s AND serial > %s AND serial <= %s
-    ORDER BY serial LIMIT {_PAGE}
-) page
-"""
+_NEW_VECTORS = "FROM store.vectors WHERE owner = %s AND edition = %s AND serial > %s AND serial <= %s"
+_PAGE_ENDS = f"SELECT max(serial) {_NEW_VECTORS} GROUP BY serial / {_PAGE} ORDER BY 1"
+_VECTORS = f"SELECT count(*), string_agg(uuid_send(digest), ''), string_agg(halfvec_send(embedding), '') {_NEW_VECTORS}"
 
 _cached: OrderedDict[tuple[object, int], Catalogue] = OrderedDict()
 _loading: defaultdict[tuple[object, int], threading.Lock] = defaultdict(threading.Lock)
@@ -108,14 +104,16 @@ def _brought_up_to_date(cursor: Cursor[Any], user: User, known: Catalogue | None
 
 
 def _read_vectors(user: User, edition: int, after: int, last: int) -> list[tuple[Array, Array]]:
+    if after >= last:
+        return []
     parts = []
-    with user.reader.connect() if after < last else nullcontext() as connection:
-        while connection and after < last:
-            page = driver(connection).execute(_VECTORS, (user.id, edition, after, last), binary=True)
-            [(count, after, digests, packed)] = page.fetchall()
-            if not count:
-                break
-            parts.append((np.frombuffer(digests, ">u8")[::2].astype(np.uint64), quantised(packed, count)))
+    with user.reader.connect() as connection:
+        cursor = driver(connection).cursor(binary=True)
+        ends = [end for (end,) in cursor.execute(_PAGE_ENDS, (user.id, edition, after, last))]
+        for page in pairwise([after, *ends]):
+            [(count, digests, packed)] = cursor.execute(_VECTORS, (user.id, edition, *page)).fetchall()
+            if count:
+                parts.append((np.frombuffer(digests, ">u8")[::2].astype(np.uint64), quantised(packed, count)))
     return parts
 
 
@@ -125,9 +123,12 @@ def _with_new_chunks(cursor: Cursor[Any], user: User, known: Catalogue, next_chu
     found = _unpacked(cursor.execute(_CHUNKS, (user.id, first, next_chunk)), _PACKED_CHUNK)
     found = found[np.argsort(found["number"])]
     keys, headers, known = _read_headers(cursor, user, known)
-    found = found[np.isin(found["id"][:, 0], keys)]
+    wanted = found["id"][:, 0].astype(np.uint64)
+    rows = np.searchsorted(keys, wanted)
+    is_stored = np.append(keys, np.uint64(0))[rows] == wanted
+    found, rows = found[is_stored], rows[is_stored]
     opens = np.diff(found["id"][:, 0], prepend=~found["id"][:1, 0]) != 0
-    records = headers[np.searchsorted(keys, found["id"][opens, 0])]
+    records = headers[rows[opens]]
     for name, column in ("traits", "traits"), ("length", "length"), ("first_chunk", "number"):
         records[name] = found[column][opens]
     records["chunks"] = np.diff(np.flatnonzero(opens), append=len(found))
@@ -142,17 +143,18 @@ def _with_new_chunks(cursor: Cursor[Any], user: User, known: Catalogue, next_chu
 def _read_headers(cursor: Cursor[Any], user: User, known: Catalogue) -> tuple[Array, Array, Catalogue]:
     """Of the records that have new chunks, sorted by key, and the catalogue with their threads and speakers."""
     first = len(known.chunks)
-    [(packed, names)] = cursor.execute(
-        _RECORDS + _OF_CHUNKS * bool(first), {"owner": user.id, "first": first}
-    ).fetchall()
-    found, texts = np.frombuffer(packed or b"", _PACKED_RECORD), json.loads(names or "[]")
+    groups = cursor.execute(_RECORDS.format(_OF_CHUNKS * bool(first)), {"owner": user.id, "first": first}).fetchall()
+    found = np.frombuffer(b"".join(group[4] for group in groups), _PACKED_RECORD)
+    sizes = np.array([len(group[4]) // _PACKED_RECORD.itemsize for group in groups], int)
     headers = np.zeros(len(found), RECORD)
     headers["key"], headers["id_rest"] = found["id"].T
     for name in "at", "ends", "position":
         headers[name] = found[name]
-    sources, headers["source"] = _numbered(known.sources, [one[0] for one in texts])
-    threads, headers["thread"] = _numbered(known.threads, [(one[0], one[1]) for one in texts])
-    numbers, headers["speaker"] = _numbered(known.speakers.numbers, [(one[2], one[3]) for one in texts])
+    sources, of_source = _numbered(known.sources, [group[0] for group in groups])
+    threads, of_thread = _numbered(known.threads, [group[:2] for group in groups])
+    numbers, of_speaker = _numbered(known.speakers.numbers, [group[2:4] for group in groups])
+    for name, values in ("source", of_source), ("thread", of_thread), ("speaker", of_speaker):
+        headers[name] = np.repeat(values, sizes)
     speakers = known.speakers if numbers is known.speakers.numbers else Speakers(numbers)
     headers = headers[np.argsort(headers["key"])]
     return headers["key"].copy(), headers, replace(known, sources=sources, threads=threads, speakers=speakers)
@@ -165,14 +167,14 @@ def _numbered(known: dict[Any, int], values: list[Any]) -> tuple[dict[Any, int],
 
 
 def _reordered(catalogue: Catalogue, changed_threads: Array) -> Array:
-    is_changed = np.isin(catalogue.records["thread"], changed_threads)
+    is_changed = np.isin(catalogue.records["thread"], changed_threads, kind="table")
     changed, earlier = np.flatnonzero(is_changed), catalogue.in_threads
     order = np.lexsort([catalogue.records[name][changed] for name in ("key", "position", "at", "thread")])
     return np.concatenate([earlier[~is_changed[earlier]], changed[order]])
 
 
 def _without_removed(known: Catalogue, numbers: Array) -> Catalogue:
-    stays = np.isin(known.records["first_chunk"], numbers)
+    stays = np.isin(known.records["first_chunk"], numbers, kind="table")
     renumbered = np.append(np.where(stays, np.cumsum(stays) - 1, -1), -1)
     return replace(
         known,

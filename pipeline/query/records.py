@@ -12,7 +12,7 @@ from connectors.contract import Kind, Voice
 from pipeline.errors import HithertoError
 from pipeline.ingest.rows import thread_name
 from pipeline.ingest.turns import SOURCE as LIVE_CHAT
-from pipeline.store.database import among
+from pipeline.store.database import among, first_rows
 from pipeline.store.tables import records
 from pipeline.store.users import User
 from pipeline.text import storable
@@ -64,7 +64,7 @@ def all_records(user: User) -> Iterator[Record]:
     )
     while True:
         with user.engine.connect() as connection:
-            rows = connection.execute(page).all()
+            rows = first_rows(connection, page)
         yield from map(_record, rows)
         if len(rows) < _PAGE:
             return

@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from pipeline.index.keywords import rarities
 from pipeline.index.terms import terms
 from pipeline.query.entities import Entity
-from pipeline.store.database import sql_file
+from pipeline.store.database import first_rows, sql_file
 from pipeline.store.users import User
 
 MAX_TOPICS = 5
@@ -44,7 +44,7 @@ def latest_threads(user: User, count: int, about: Entity | None) -> list[Thread]
     parameters = {"owner": user.id, "count": max(count, 0), "kind": about and about.kind, "entity": about and about.key}
     with user.engine.connect() as connection:
         for newest in _NEWEST_RECORDS, None:  # as a rule, the newest records are of enough threads
-            rows = connection.execute(sql_file(__file__, "threads.sql"), parameters | {"newest": newest}).all()
+            rows = first_rows(connection, sql_file(__file__, "threads.sql"), parameters | {"newest": newest})
             if about or len(rows) >= count:
                 break
         return [

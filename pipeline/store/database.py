@@ -1,7 +1,7 @@
 """The connection pool, with the schema brought up to date on first use."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, cast
@@ -13,6 +13,7 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     Engine,
+    Executable,
     Row,
     Table,
     TextClause,
@@ -96,6 +97,16 @@ def among(column: ColumnElement[Any], values: Iterable[Any]) -> ColumnElement[bo
 
 def driver(connection: Connection) -> psycopg.Connection:
     return cast(psycopg.Connection, connection.connection.driver_connection)
+
+
+def first_rows(
+    connection: Connection, query: Executable, parameters: Mapping[str, Any] | None = None
+) -> Sequence[AnyRow]:
+    """For ORDER BY with LIMIT, in a transaction. Postgres takes each user for a small one, and would sort all."""
+    connection.execute(text("SET LOCAL enable_sort = off; SET LOCAL jit = off"))
+    rows = connection.execute(query, parameters).all()
+    connection.execute(text("SET LOCAL enable_sort TO DEFAULT; SET LOCAL jit TO DEFAULT"))
+    return rows
 
 
 def sql_file(beside: str, name: str) -> TextClause:

@@ -101,6 +101,7 @@ records = Table(
     Index("own_records_by_conversation", "owner", "conversation", "at", "position", postgresql_where="by_owner"),
     Index("records_by_time", "owner", "at"),
     Index("records_by_source", "owner", "source", "at", postgresql_include=["by_owner"]),
+    Index("own_records_by_time", "owner", "at", postgresql_where="by_owner"),
     Index("edits", "owner", "position", postgresql_where=text("details ? 'edit'")),
 )
 
