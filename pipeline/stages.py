@@ -65,7 +65,7 @@ def run_all(user: User, on_progress: OnProgress | None = None) -> None:
     for stage in (*Stage, *((Stage.CLAIMS, Stage.FACTS) if user.settings.llm_url else ())):
         if stage == Stage.LLM and user.settings.llm_url:
             tickets.queue_new_records(user)
-        done, total = 0, pending.backlog(user)[stage].waiting
+        done, total = 0, pending.backlog(user)[stage].waiting if on_progress else 0
         if on_progress and total:
             on_progress(stage, 0, total)
         while tried := run_batch(user, stage, wait=True):
