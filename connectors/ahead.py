@@ -54,18 +54,19 @@ class Unread:
     def _from_a_process(self) -> Iterator[Step]:
         command = sys.executable, "-P", "-c", "from connectors.ahead import serve; serve()"
         environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+        options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+        options["start_new_session"] = True  # out of reach of Ctrl-C; it ends when its pipe closes
         lots: Queue[bytes | None] = Queue(_LOTS_AHEAD)
-        with _collecting_seldom(), subprocess.Popen(command, env=environment, **pipes) as process:  # type: ignore[call-overload]
+        with _collecting_seldom(), subprocess.Popen(command, env=environment, **options) as process:  # type: ignore[call-overload]
             receiver = threading.Thread(target=_receive, args=(process.stdout, lots), daemon=True)
             receiver.start()
             try:
-                with process.stdin:
+                with suppress(BrokenPipeError), process.stdin:
                     pickle.dump(self, process.stdin)
                 while (lot := lots.get()) is not None:
                     yield from pickle.loads(lot)
                 if process.wait():
-                    raise OSError(0, "the process that reads the export ended early; import it again to go on")
+                    raise ChildProcessError("The process that reads the export ended early. Import it again to go on.")
             finally:
                 process.kill()
                 while receiver.is_alive():

@@ -150,7 +150,7 @@ def test_search_answers_alike_throughout_a_rebuild(memory, tmp_path, stage):
 def test_a_rebuild_applies_a_changed_rule(hitherto, memory, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr("pipeline.extract.statements.is_plausible", lambda *_: False)
-        patch.setattr("pipeline.index.keywords.terms", lambda text: ["misread"])
+        patch.setattr("pipeline.index.terms._words", lambda text: ["misread"])
         memory.add([said("I live in Oslo.")])
         memory.consolidate()
     assert run_query(memory.user, "SELECT * FROM claims") == []

@@ -130,7 +130,8 @@ def test_a_file_in_the_first_format_is_still_read(memory, tmp_path):
     assert memory.restore(file).accounts == ["sam@example.com"]
     [record] = memory.records()
     assert (record.text, record.by_owner, memory.identify()) == ("I live in Leeds.", True, ["sam"])
-    assert {len(found) for found in saved_rows(memory).values()} == {1}
+    counts = {name: len(found) for name, found in saved_rows(memory).items()}
+    assert counts == dict.fromkeys(counts, 1) | {"findings": 0, "summaries": 0}  # sections that it lacks
 
 
 def rewritten(change):

@@ -186,10 +186,10 @@ def test_a_mistake_is_refused_and_stores_nothing(disputed, mistake):
 
 def test_an_assistant_fills_gaps_but_waits_for_approval_against_the_owners_words(memory):
     tell(memory, "I live in Lisbon.", "2024-01-01")
-    assistant = memory.for_assistant("helper")
+    assistant = memory.for_assistant("Desk")
     assert assistant.remember("The user is vegetarian.").in_effect
     edit = assistant.remember("The user moved to Porto.")
-    assert (edit.by_assistant, edit.author, edit.in_effect) == (True, "helper", False)
+    assert (edit.by_assistant, edit.author, edit.in_effect) == (True, "Desk", False)
     assert statuses(memory, "lives_in") == {"Lisbon": "current"}
     assert "not confirmed" in str(memory.profile()).partition("vegetarian")[0]
     memory.approve(edit.id)

@@ -22,7 +22,7 @@ def resolve(memory):
 
 
 def stored(memory):
-    columns = [column for column in records.c if column.name not in ("owner", "fingerprint", "origins")]
+    columns = [column for column in records.c if column.name not in ("owner", "fingerprint", "origins", "filings")]
     with memory.user.engine.connect() as connection:
         return connection.execute(select(*columns).where(records.c.owner == memory.user.id).order_by("id")).all()
 

@@ -152,6 +152,6 @@ def test_a_large_export_is_read_in_a_second_process_with_the_same_result(new_mem
 
 def test_an_import_fails_aloud_if_that_process_dies(memory, monkeypatch, tmp_path):
     monkeypatch.setattr("connectors.ahead.LARGE_BYTES", 1)
-    monkeypatch.setenv("PYTHONHOME", str(tmp_path))
-    with pytest.raises(OSError):
+    monkeypatch.setattr("sys.executable", "false")
+    with pytest.raises(ChildProcessError):
         memory.ingest(write_mbox(tmp_path / "a.mbox", [mail("Hello")]))

@@ -105,7 +105,7 @@ def _run(user: User, job: AnyRow, on_progress: OnProgress | None) -> str | None:
         # The clock decides which occurrences of a series are read, so it stands still for the cursor's sake.
         files = FileImport(replace(user, pinned_now=job.asked_at), request, Cursor(**job.cursor))
         files.run(on_progress, _Tally(job, files).save)
-    except OperationalError:
+    except (OperationalError, ChildProcessError):  # the job goes on from its cursor
         raise
     except OSError as error:
         return f"cannot be read on the machine that took the job: {error.strerror}"
