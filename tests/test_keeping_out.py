@@ -122,3 +122,25 @@ def test_an_exclusion_reaches_stored_labels_quotations_and_backups(memory, tmp_p
         assert memory.search("Levothyroxine") == []
         memory.restore(tmp_path / "saved", replace=True)
     assert "restore" in memory.ingest(tmp_path / "saved").omissions[0].reason
+
+
+def test_ending_an_exclusion_lets_nothing_forgotten_in(memory, tmp_path):
+    (tmp_path / "a.md").write_text("The biopsy was benign.")
+    (tmp_path / "Private").mkdir()
+    (tmp_path / "Private" / "b.md").write_text("The biopsy was benign.")
+    memory.ingest(tmp_path)
+    memory.forget(record_id=next(record.id for record in memory.records() if record.title == "a"))
+    (tmp_path / "a.md").rename(tmp_path / "renamed.md")
+    assert memory.exclude(folder="Private").count == 1
+    memory.include(memory.exclusions()[0].id)
+    memory.ingest(tmp_path / "renamed.md")
+    assert subjects(memory) == []
+
+
+def test_earlier_profiles_go_with_an_excluded_quotation(memory, tmp_path):
+    memory.ingest(write_mbox(tmp_path / "a.mbox", [mail("Thanks.\n\n> Your results", To="desk@clinic.example")]))
+    for text in "I have a cat.", "I live in Lisbon.":
+        memory.remember(text)
+    assert len(memory.profile_versions()) == 2
+    assert memory.exclude(sender="clinic.example").count == 0
+    assert len(memory.profile_versions()) == 1

@@ -12,7 +12,7 @@ from pipeline.vocabulary import Attribute, Basis, Status, Style
 
 _SOON = timedelta(30)
 _STILL_WEIGHED = timedelta(120)
-_SHORTEST_LINE = 12  # tokens
+SHORTEST_LINE = 12  # tokens
 _FURTHER_LINE = 0.9  # each further fact of one attribute counts for less, so that tastes do not fill the profile
 
 _SUBJECTS = {
@@ -87,7 +87,7 @@ def importance(fact: Fact, today: date) -> float:
 
 
 def candidate_count(max_tokens: int) -> int:
-    return 2 * max(max_tokens, 0) // _SHORTEST_LINE + 10
+    return 2 * max(max_tokens, 0) // SHORTEST_LINE + 10
 
 
 def _by_priority(facts: list[Fact], today: date, max_tokens: int) -> list[Fact]:

@@ -127,8 +127,8 @@ def _among_rivals(question: Question, chosen: Fact | None, said: str, now: datet
     for fact in question.facts:
         if fact is not chosen:
             # What was said long before its rival came up has ended. It need not have been wrong.
-            is_older = (chosen.created_at if chosen else now) - fact.created_at > SILENT_CHANGE
-            has_ended = chosen is not None and is_older and fact.attribute not in values.FIXED
+            is_older = chosen is not None and chosen.created_at - fact.created_at > SILENT_CHANGE
+            has_ended = is_older and fact.attribute not in values.FIXED
             yield _verdict(fact, Stance.PAST if has_ended else Stance.DENIED, now)
     if chosen:
         yield _verdict(chosen, Stance.NOW, now)

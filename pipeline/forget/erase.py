@@ -23,10 +23,14 @@ def lock_out_writers(connection: Connection, user: User) -> None:
 
 
 def erase_records(connection: Connection, user: User, record_ids: Collection[str]) -> None:
-    """Earlier profiles go too, since nothing says which records they rest on."""
     remove_records(connection, user, list(record_ids))
     connection.execute(delete(pending).where(pending.c.owner == user.id, among(pending.c.record_id, record_ids)))
     _read_corrections_again(connection, user)
+    erase_profiles(connection, user)
+
+
+def erase_profiles(connection: Connection, user: User) -> None:
+    """All earlier ones, since nothing says which records they rest on."""
     connection.execute(delete(profiles).where(profiles.c.owner == user.id))
     connection.execute(
         update(users).where(users.c.id == user.id).values(resolved_for=date.min, generation=users.c.generation + 1)

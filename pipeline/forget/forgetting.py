@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from sqlalchemy import Connection, delete, func, select, text
-from sqlalchemy.dialects.postgresql import insert
 
 from connectors.contract import Kind
 from pipeline.consolidate.current import current_facts
@@ -51,7 +50,7 @@ class Forgetting:
 
     def matching(self, text: str) -> Forgotten:
         phrase = Phrase(text)
-        with self.transaction() as connection:
+        with self._transaction() as connection:
             doomed = selection.passing(connection, self._user, lambda record: phrase.is_in(Haystack.of(record)))
             forgotten, left = self._consequences(connection, doomed)
             traces = Traces(connection, self._user, phrase)
@@ -97,7 +96,7 @@ class Forgetting:
         user = self._user
         for account in [] if self._dry_run else sources.listed(user):
             sources.remove(user, account.name, delete_records=False)
-        with self.transaction() as connection:
+        with self._transaction() as connection:
             forgotten, _ = self._consequences(connection, selection.where(connection, user))
             forgotten.models[:] = trained_models.that_saw(connection, user, None)
             if not self._dry_run:
@@ -112,7 +111,7 @@ class Forgetting:
         exclusion: str | None = None,
         for_good: bool = True,
     ) -> Forgotten:
-        with self.transaction(wipes=lambda: bool(doomed)) as connection:
+        with self._transaction(wipes=lambda: bool(doomed)) as connection:
             doomed = find(connection)
             forgotten, _ = self._consequences(connection, doomed)
             if doomed and not self._dry_run:
@@ -122,7 +121,7 @@ class Forgetting:
         return forgotten
 
     @contextmanager
-    def transaction(self, wipes: Callable[[], bool] = lambda: True) -> Iterator[Connection]:
+    def _transaction(self, wipes: Callable[[], bool] = lambda: True) -> Iterator[Connection]:
         with self._user.engine.begin() as connection:
             if not self._dry_run:
                 lock_out_writers(connection, self._user)
@@ -153,10 +152,7 @@ class Forgetting:
         by_text = (records.c.source == LIVE_CHAT) | (records.c.kind == Kind.NOTE)
         for record in selection.read_records(connection, user, is_doomed, by_text):
             digests.add(gate.text_digest(record.source, record.thread, record.text))
-        if digests:
-            statement = insert(tombstones).values(owner=self._user.id, exclusion=exclusion)
-            statement = statement.on_conflict_do_update(tombstones.primary_key, set_={"exclusion": exclusion})
-            connection.execute(statement, [{"digest": digest} for digest in digests])
+        gate.bury(connection, user, dict.fromkeys(digests, exclusion))
 
 
 def wipe_copies(user: User) -> list[str]:

@@ -8,7 +8,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from pipeline.errors import HithertoError
 from pipeline.forget import selection
-from pipeline.forget.erase import erase_records, lock_out_writers
+from pipeline.forget.erase import erase_profiles, erase_records, lock_out_writers
 from pipeline.forget.forgetting import Forgetting, Forgotten, wipe_copies
 from pipeline.ingest.exclusions import Excluded, Exclusion, ids_for, quotes_one_of
 from pipeline.ingest.source_names import known_source
@@ -29,10 +29,16 @@ def exclude(user: User, exclusion: Exclusion, *, dry_run: bool) -> Forgotten:
             connection.execute(insert(exclusions).values(owner=user.id, **vars(exclusion)).on_conflict_do_nothing())
         if exclusion.kind in (Excluded.LABEL, Excluded.FOLDER):
             return selection.where(connection, user, records.c.filings.contains([exclusion.id]))
-        if not dry_run:
-            replies.update(selection.passing(connection, user, lambda record: quotes_one_of(record, {exclusion.id})))
+        doomed = set()
+        for record in selection.read_records(connection, user):
+            if exclusion.id in ids_for(record):
+                doomed.add(record.key)
+            elif not dry_run and quotes_one_of(record, {exclusion.id}):
+                replies.add(record.key)
+        if replies:
             drop_quotations(connection, user, replies)
-        return selection.passing(connection, user, lambda record: exclusion.id in ids_for(record))
+            erase_profiles(connection, user)
+        return doomed
 
     replies: set[str] = set()
     forgotten = Forgetting(user, dry_run=dry_run).records(find, exclusion=exclusion.id)

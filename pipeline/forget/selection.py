@@ -1,7 +1,6 @@
 """Which records a request to forget means."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 
 from sqlalchemy import ColumnElement, Connection, select, tuple_
 
@@ -22,7 +21,7 @@ from pipeline.vocabulary import DATED_ATTRIBUTES, Basis
 def read_records(connection: Connection, user: User, *conditions: ColumnElement[bool]) -> Iterator[Record]:
     """Each with its id as its key."""
     query = select(records).where(records.c.owner == user.id, *conditions).execution_options(yield_per=500)
-    return (replace(rows.as_record(row), handles=tuple(row.handles)) for row in connection.execute(query))
+    return map(rows.as_record, connection.execute(query))
 
 
 def where(connection: Connection, user: User, *conditions: ColumnElement[bool]) -> set[str]:

@@ -31,6 +31,16 @@ def text_digest(source: str, thread: str, text: str) -> str:
     return rows.record_id("text", f"{source}/{rows.thread_name(thread) if source == LIVE_CHAT else ''}/{text}")
 
 
+def bury(connection: Connection, user: User, exclusion_by_digest: Mapping[str, str | None]) -> None:
+    """None means forgotten. That outranks an exclusion, so that lifting one lets nothing forgotten in."""
+    if found := [{"digest": digest, "exclusion": by} for digest, by in exclusion_by_digest.items()]:
+        statement = insert(tombstones).values(owner=user.id)
+        is_forgotten = statement.excluded.exclusion.is_(None)
+        connection.execute(
+            statement.on_conflict_do_update(tombstones.primary_key, set_={"exclusion": None}, where=is_forgotten), found
+        )
+
+
 def is_buried(user: User, digest: str) -> bool:
     with user.reader.connect() as connection:
         this = select(tombstones).where(tombstones.c.owner == user.id, tombstones.c.digest == digest)
@@ -66,19 +76,23 @@ class Gate:
 
     def note_excluded(self) -> None:
         """So that a copy in another folder stays out too."""
-        if found := [{"digest": one, "exclusion": by} for one, by in self.newly_excluded.items()]:
-            self._connection.execute(insert(tombstones).values(owner=self._user.id).on_conflict_do_nothing(), found)
+        bury(self._connection, self._user, self.newly_excluded)
 
     def label(self, text: str) -> str:
         """A file name or the like, unless it holds forgotten text."""
         if text not in self._labels:
-            haystack = Haystack(text)
-            is_forgotten = any(digest.is_in(haystack) for digest, _ in self._phrases) and text not in self._accounts
+            is_forgotten = self._holds_a_phrase(text) and text not in self._accounts
             self._labels[text] = PLACEHOLDER if is_forgotten else text
         return self._labels[text]
 
     def admits(self, text: str) -> bool:
         return self.label(text) == text
+
+    def _holds_a_phrase(self, text: str) -> bool:
+        if not self._phrases:
+            return False
+        haystack = Haystack(text)
+        return any(digest.is_in(haystack) for digest, _ in self._phrases)
 
     def _reason(self, record_id: str, record: Record) -> str | None:
         if self._exclusions and (found := self._exclusions.intersection(exclusions.ids_for(record))):
@@ -117,7 +131,7 @@ def _other_digests(record: Record) -> Iterator[str]:
     if record.kind == Kind.EVENT:
         yield series_digest(record)
     if record.kind == Kind.NOTE and record.text.strip() and "edit" not in record.details:
-        yield text_digest(record.source, record.thread, rows.cleaned(record).text)
+        yield text_digest(record.source, record.thread, rows.safe(record.text))
 
 
 def _is_from_before(record: Record, moment: datetime) -> bool:

@@ -85,7 +85,7 @@ _ONE_TIME = (
 _CODE = (
     r"(?<![\w$€£/:.+-])(?P<secret>(?-i:[A-Z]-)?\d{3}[ -]\d{3}|(?-i:[A-Z]-)?\d{5,8}|(?!19|20)\d{4})(?![\w/-]|[.,:]\d)"
 )
-_CODE_CUES = ("code", "otp", "pin", "mpin", "código", "one-time", "one time")
+_CODE_CUES = ("code", "otp", "pin", "código", "one-time", "one time")
 
 _RULES = (
     _Rule(
@@ -178,7 +178,7 @@ _RULES = (
 
 _CUES = sorted({cue for rule in _RULES for cue in rule.cues})
 _CUE_FINDER = AhoCorasick(_CUES)
-_ONLY_AT_A_START = frozenset({"pin", "pw"})  # of a word; they stand inside many
+_COMMON_INSIDE_WORDS = frozenset({"pin", "pw"})
 _DIGIT_RUN = re.compile(r"[0-9](?<!\w[0-9])(?<![0-9]\.[0-9])(?:(?:[ \u00a0-]| ?\r?\n)?[0-9]){13,}+")
 _SECRET_FIELD = re.compile(
     r"pass(?:word|code|phrase)|secret|token|api_?key|(?:access|door)_?code|^(?:pin|otp|cv[vc])", re.I
@@ -201,8 +201,9 @@ def redact(text: str) -> str:
 def _places_of_cues(text: str) -> dict[str, list[int]]:
     lower = text.replace("İ", "I").lower()  # the one letter whose small form is longer
     places: dict[str, list[int]] = {}
-    for number, at, _ in _CUE_FINDER.find_matches_as_indexes(lower, overlapping=True):
-        if not (_CUES[number] in _ONLY_AT_A_START and "a" <= lower[at - 1 : at] <= "z"):
+    for number, at, end in _CUE_FINDER.find_matches_as_indexes(lower, overlapping=True):
+        is_inside = "a" <= lower[at - 1 : at] <= "z" and "a" <= lower[end : end + 1] <= "z"
+        if not (is_inside and _CUES[number] in _COMMON_INSIDE_WORDS):
             places.setdefault(_CUES[number], []).append(at)
     return places
 

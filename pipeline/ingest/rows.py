@@ -63,11 +63,11 @@ def cleaned(record: Record) -> Record:
         thread=thread_name(record.thread),
         author=_cleaned_party(record.author),
         participants=tuple(map(_cleaned_party, record.participants)),
-        title=_safe(record.title),
-        text=_safe(record.text),
-        quoted=_safe(record.quoted),
-        signature=_safe(record.signature),
-        details=_safe(record.details),
+        title=safe(record.title),
+        text=safe(record.text),
+        quoted=safe(record.quoted),
+        signature=safe(record.signature),
+        details=safe(record.details),
     )
 
 
@@ -104,10 +104,10 @@ def as_row(record: Record, identities: list[str]) -> dict[str, Any]:
 
 
 def as_record(row: StoredRecord) -> Record:
-    """As far as the later stages read it."""
     return Record(
         **{name: row._mapping[name] for name in ("source", "external_id", "thread", "at", "position", "details")},
-        **{name: row._mapping[name] for name in ("title", "text", "quoted", "signature")},
+        **{name: row._mapping[name] for name in ("title", "text", "quoted", "signature", "version")},
+        handles=tuple(row.handles),
         key=row.id,
         kind=Kind(row.kind),
         author=Party(row.author_name, row.author_address),
@@ -127,12 +127,12 @@ def _cleaned_party(party: Party) -> Party:
     return Party(storable(party.name), storable(party.address), storable(party.reply))
 
 
-def _safe(value: Any) -> Any:
+def safe(value: Any) -> Any:
     match value:
         case str() if value:
             return redact(storable(value))
         case list():
-            return [_safe(item) for item in value]
+            return [safe(item) for item in value]
         case dict():
-            return {storable(key): REDACTED if names_a_secret(key) else _safe(item) for key, item in value.items()}
+            return {storable(key): REDACTED if names_a_secret(key) else safe(item) for key, item in value.items()}
     return value

@@ -1,10 +1,10 @@
 """Store a batch of records, with their keyword index and their to-do tickets, in one transaction."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, select, update
 from sqlalchemy.dialects.postgresql import insert
@@ -40,6 +40,14 @@ class Written:
     refused: list[tuple[str, str]]  # the origin and the reason of each that may not be stored
 
 
+class Entering(NamedTuple):
+    id: str
+    record: Record  # cleaned
+    fingerprint: str  # of its original
+    origins: list[str]
+    filings: Collection[str]
+
+
 def write_batch(connection: Connection, user: User, batch: Batch, *, dry_run: bool = False) -> Written:
     """After a dry run, the caller rolls back."""
     if not (batch.records or batch.listings):
@@ -57,7 +65,13 @@ def write_batch(connection: Connection, user: User, batch: Batch, *, dry_run: bo
         renew = update(records).where(records.c.owner == user.id, records.c.id == bindparam("record"))
         connection.execute(renew, changes.renewed)
     remove_records(connection, user, [*changes.replaced, *changes.listings.superseded_stored_records()])
-    _insert(connection, user, changes.new, changes.origins, changes.filings)
+    entering = [
+        Entering(
+            one, rows.cleaned(located(user, raw)), rows.fingerprint(raw), changes.origins[one], changes.filings[one]
+        )
+        for one, raw in changes.new.items()
+    ]
+    insert_records(connection, user, entering)
     if sources := {record.source for record, _ in batch.records}:
         noted = insert(tables.imports).values([{"owner": user.id, "source": s, "at": user.now()} for s in sources])
         connection.execute(noted.on_conflict_do_update(index_elements=["owner", "source"], set_={"at": user.now()}))
@@ -169,36 +183,31 @@ def drop_quotations(connection: Connection, user: User, record_ids: Collection[s
         select(records).where(records.c.owner == user.id, among(records.c.id, record_ids))
     ).all()
     remove_records(connection, user, list(record_ids))
-    bare = {
-        row.id: replace(rows.as_record(row), quoted="", version=row.version, handles=tuple(row.handles))
-        for row in stored
-    }
-    _insert(connection, user, bare, {row.id: row.origins for row in stored}, {row.id: row.filings for row in stored})
+    insert_records(
+        connection,
+        user,
+        [
+            Entering(row.id, replace(rows.as_record(row), quoted=""), row.fingerprint, row.origins, row.filings)
+            for row in stored
+        ],
+    )
 
 
-def _insert(
-    connection: Connection,
-    user: User,
-    raw: dict[str, Record],
-    origins: Mapping[str, list[str]],
-    filings: Mapping[str, Collection[str]],
-) -> None:
-    if not raw:
+def insert_records(connection: Connection, user: User, entering: Sequence[Entering]) -> None:
+    if not entering:
         return
-    identities = user.identities(connection)
-    clean = {record_id: rows.cleaned(located(user, record)) for record_id, record in raw.items()}
+    identities, by_id = user.identities(connection), {one.id: one.record for one in entering}
     table: list[dict[str, Any]] = [
-        {"owner": user.id, "id": record_id, "fingerprint": rows.fingerprint(raw[record_id])}
-        | {"origins": origins[record_id], "may_claim": may_hold_claims(record, by_owner=False)}
-        | {"filings": sorted(filings[record_id])}
-        | rows.as_row(record, identities)
-        for record_id, record in clean.items()
+        {"owner": user.id, "id": one.id, "fingerprint": one.fingerprint, "origins": one.origins}
+        | {"filings": sorted(one.filings), "may_claim": may_hold_claims(one.record, by_owner=False)}
+        | rows.as_row(one.record, identities)
+        for one in entering
     ]
     own = [(row["conversation"], row["at"], row["position"]) for row in table if row["by_owner"]]
     read_again(connection, user, turns_after(connection, user, own))
     copy_dicts(connection, records, table)
-    keywords.add(connection, user, clean)
-    work = (piece for row in table for piece in work_for(row["id"], clean[row["id"]], row["by_owner"]))
+    keywords.add(connection, user, by_id)
+    work = (piece for row in table for piece in work_for(row["id"], by_id[row["id"]], row["by_owner"]))
     pending.enqueue(connection, user, work)
 
 

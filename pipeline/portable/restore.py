@@ -12,20 +12,17 @@ from sqlalchemy.exc import DataError, IntegrityError
 
 from connectors.contract import STORED_ID, Party, Record
 from pipeline.errors import HithertoError
-from pipeline.extract.claims import may_hold_claims
 from pipeline.forget.erase import erase_user_data, lock_out_writers
-from pipeline.index import keywords
 from pipeline.index.vectors import store_vectors
-from pipeline.ingest import rows
 from pipeline.ingest.files import AnyPath
-from pipeline.ingest.gate import Gate
+from pipeline.ingest.gate import Gate, bury
 from pipeline.ingest.importer import BATCH_CHARACTERS, BATCH_ITEMS
-from pipeline.ingest.writer import work_for
+from pipeline.ingest.writer import Entering, insert_records
 from pipeline.portable.archive import Archive
 from pipeline.portable.backup import Backup
 from pipeline.portable.sections import Entry, Header, SavedRecord
-from pipeline.store import pending, tables
-from pipeline.store.database import among, copy_dicts
+from pipeline.store import tables
+from pipeline.store.database import among
 from pipeline.store.tables import chunks, records, tombstones, users, vectors
 from pipeline.store.users import User
 
@@ -102,14 +99,13 @@ class _Loader:
     def __init__(self, connection: Connection, user: User, header: Header) -> None:
         self._connection, self._user, self._header = connection, user, header
         self._gate = Gate(connection, user)
-        self._identities = list(filter(self._gate.admits, header.identities))
         self.kept_out = 0
 
     def load(self, entries: Iterable[tuple[Table, Entry]]) -> None:
         renewed = update(users).where(users.c.id == self._user.id).returning(users.c.edition)
         edition = self._connection.scalars(
             renewed.values(
-                identities=self._identities,
+                identities=list(filter(self._gate.admits, self._header.identities)),
                 offered_identities=list(filter(self._gate.admits, self._header.offered_identities)),
                 embedding_model=self._header.embedding_model,
             )
@@ -124,22 +120,18 @@ class _Loader:
                 self._load_rows(table, batch)
 
     def _load_records(self, batch: list[SavedRecord]) -> None:
-        connection, user = self._connection, self._user
         found = {saved.id: self._gate.without_excluded_quotes(_record(saved)) for saved in batch}
         refused = {*self._gate.refusals(found), *(saved.id for saved in batch if self._gate.excludes(saved.filings))}
         self.kept_out += len(refused)
-        table: list[dict[str, Any]] = [
-            {"owner": user.id, "id": saved.id, "fingerprint": saved.fingerprint, "filings": saved.filings}
-            | {"origins": list(dict.fromkeys(map(self._gate.label, saved.origins)))}
-            | {"may_claim": may_hold_claims(found[saved.id], by_owner=False)}
-            | rows.as_row(found[saved.id], self._identities)
-            for saved in batch
-            if saved.id not in refused
+        entering = [
+            Entering(one.id, found[one.id], one.fingerprint, self._labels(one.origins), one.filings)
+            for one in batch
+            if one.id not in refused
         ]
-        copy_dicts(connection, records, table)
-        keywords.add(connection, user, {row["id"]: found[row["id"]] for row in table})
-        work = (piece for row in table for piece in work_for(row["id"], found[row["id"]], row["by_owner"]))
-        pending.enqueue(connection, user, work)
+        insert_records(self._connection, self._user, entering)
+
+    def _labels(self, texts: list[str]) -> list[str]:
+        return list(dict.fromkeys(map(self._gate.label, texts)))
 
     def _load_vectors(self, batch: list[Any], edition: int) -> None:
         """Only those of a restored passage."""
@@ -166,14 +158,10 @@ class _Loader:
             found = [
                 row for row in found if all(self._gate.admits(one) for one in row.values() if isinstance(one, str))
             ]
-        statement = insert(table).on_conflict_do_nothing()
-        if table is tombstones:  # what either side forgot must not come back when an exclusion is lifted
-            forgotten = insert(table).excluded.exclusion.is_(None)
-            statement = insert(table).on_conflict_do_update(
-                table.primary_key, set_={"exclusion": None}, where=forgotten
-            )
-        if found:
-            self._connection.execute(statement, found)
+        if table is tombstones:
+            bury(self._connection, self._user, {row["digest"]: row["exclusion"] for row in found})
+        elif found:
+            self._connection.execute(insert(table).on_conflict_do_nothing(), found)
 
 
 def _batches(entries: Iterable[tuple[Table, Entry]]) -> Iterator[tuple[Table, list[Any]]]:

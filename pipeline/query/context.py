@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 from pipeline.consolidate.fact import Fact, Question
-from pipeline.consolidate.profile import Profile
+from pipeline.consolidate.profile import SHORTEST_LINE, Profile
 from pipeline.enrich import summaries
 from pipeline.index.terms import terms
 from pipeline.query import prompt, uses
@@ -21,7 +21,6 @@ from pipeline.store.users import User
 # Retrieved history gets all that these leave.
 _SHARES = {prompt.FACTS: 0.15, prompt.PROFILE: 0.2, prompt.QUESTIONS: 0.15, prompt.RECENT: 0.3, prompt.SUMMARY: 0.1}
 _RECENT_TURNS, _MAX_HITS = 12, 60
-_SHORTEST_LINE = 12  # tokens
 _FOLLOW_UP = re.compile(
     r"^\W*(?:and|but|also|what about|how about|what else)\b|\b(?:it|that|there|they|them|he|she|him|her)\W*$", re.I
 )
@@ -127,7 +126,7 @@ class _Budget:
     ) -> list[Item]:
         kept, left = [], self.share(heading, tokens)
         for item in items:
-            if left < _SHORTEST_LINE:
+            if left < SHORTEST_LINE:
                 break
             if (cost := self.cost(line(item))) <= left:
                 kept.append(item)

@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, fields
 from datetime import datetime
 
-from sqlalchemy import Connection, delete, func, select, text, update
+from sqlalchemy import ColumnElement, Connection, delete, func, select, text, update
 from sqlalchemy.dialects.postgresql import insert
 
 from connectors.contract import Options
@@ -143,19 +143,21 @@ def rejected(user: User) -> list[Rejection]:
 
 def want_again(user: User) -> None:
     """The next sync fetches what was rejected or has kept failing."""
-    own = entries.c.account.in_(select(accounts.c.id).where(accounts.c.owner == user.id))
-    failed = own & (entries.c.problem.is_not(None) | (entries.c.attempts > 1))
+    failed = _own_entries(user) & (entries.c.problem.is_not(None) | (entries.c.attempts > 1))
     with user.engine.begin() as connection:
         connection.execute(update(entries).where(failed).values(wanted=True, attempts=1, not_before=func.now()))
 
 
 def want_what_is_not_stored(user: User) -> None:
     """The next sync fetches what was kept out."""
-    own = entries.c.account.in_(select(accounts.c.id).where(accounts.c.owner == user.id))
     is_stored = select(records).where(records.c.owner == user.id, records.c.id == holdings.c.record_id).exists()
     lacks_one = select(holdings).where(holdings.c.entry == entries.c.number, ~is_stored).exists()
     with user.engine.begin() as connection:
-        connection.execute(update(entries).where(own, lacks_one).values(wanted=True))
+        connection.execute(update(entries).where(_own_entries(user), lacks_one).values(wanted=True))
+
+
+def _own_entries(user: User) -> ColumnElement[bool]:
+    return entries.c.account.in_(select(accounts.c.id).where(accounts.c.owner == user.id))
 
 
 @contextmanager
