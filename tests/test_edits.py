@@ -151,12 +151,63 @@ def test_a_gap_is_closed_by_yes_or_no(memory, plan, attribute, choice, status):
 
 def test_a_booked_trip_can_be_renamed_and_struck(booked):
     trip = fact(booked, "Bangkok")
-    with pytest.raises(HithertoError, match="dates"):
-        booked.correct(trip.id, "11 March 2027")
     booked.correct(trip.id, "Chiang Mai")
     assert statuses(booked, "trip") == {"Chiang Mai": "planned"}
     booked.correct(trip.id)
     assert statuses(later(booked, 100), "trip") == {"Chiang Mai": "dropped"}
+
+
+def days(memory):
+    return [(str(one.valid_from), str(one.valid_to), one.status) for one in memory.facts() if one.attribute == "trip"]
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"),
+    [
+        ("5 to 20 November", ("2026-11-05", "2026-11-20", "planned")),
+        ("2026-11-05 to 2026-11-20", ("2026-11-05", "2026-11-20", "planned")),
+        ("11 March 2027", ("2027-03-11", "2027-03-21", "planned")),
+        ("until 30 November", ("2026-11-02", "2026-11-30", "planned")),
+        ("December", ("2026-12-01", "2026-12-31", "planned")),
+        ("3 to 9 July 2026", ("2026-07-03", "2026-07-09", "past")),
+    ],
+)
+def test_a_trip_takes_other_dates(booked, value, expected):
+    edit = booked.correct(fact(booked, "Bangkok").id, value)
+    assert days(booked) == [expected]
+    assert days(later(booked, 400)) == [(*expected[:2], "past")]
+    booked.undo(edit.id)
+    assert days(booked) == [("2026-11-02", "2026-11-12", "planned")]
+
+
+def test_corrected_dates_outlast_a_mention_but_not_a_second_correction_or_a_changed_booking(booked, tmp_path):
+    booked.correct(fact(booked, "Bangkok").id, "1 to 9 February 2027")
+    booked.correct(fact(booked, "Bangkok").id, "5 to 20 November 2026")
+    then = later(booked, 30)
+    tell(then, "I'm going to Bangkok.", "2026-09-20")
+    assert days(then) == [("2026-11-05", "2026-11-20", "planned")]
+    legs = [flight("LHR", "BKK", "2026-11-07T10:00:00Z"), flight("BKK", "LHR", "2026-11-15T10:00:00Z")]
+    then.ingest(write_mbox(tmp_path / "later.mbox", [mail("Your new flights", markup=legs, at="2026-09-25")]))
+    then.consolidate()
+    assert days(then) == [("2026-11-07", "2026-11-15", "planned")]
+
+
+def test_a_plan_with_other_dates_lapses_after_those(memory):
+    tell(memory, "I'm going to Japan in September.", "2026-08-01")
+    memory.correct(fact(memory, "Japan").id, "December")
+    assert days(later(memory, 60)) == [("2026-12-01", "2026-12-31", "planned")]
+    assert [question.kind for question in later(memory, 200).questions()] == ["gap"]
+
+
+def test_words_with_a_date_belong_to_the_trip_on_that_date(booked, tmp_path):
+    legs = [
+        flight("LHR", "BKK", "2026-11-25T10:00:00Z", code="CD34"),
+        flight("BKK", "LHR", "2026-11-30T10:00:00Z", code="CD34"),
+    ]
+    booked.ingest(write_mbox(tmp_path / "more.mbox", [mail("More flights", markup=legs, at="2026-08-02")]))
+    tell(booked, "I'm going to Thailand on 25 November.", "2026-08-10")
+    told = [one for one in booked.facts() if any(cited.basis == "statement" for cited in one.evidence)]
+    assert [one.valid_from.day for one in told] == [25]
 
 
 def test_of_two_events_with_one_title_only_the_chosen_one_is_struck(memory, tmp_path):

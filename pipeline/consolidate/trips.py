@@ -174,7 +174,7 @@ def _attach(claim: Claim, firm: list[Draft], clock: Clock) -> bool:
     ]
     if not fitting:
         return False
-    trip = min(fitting, key=lambda one: (one.status == Status.DROPPED, abs((one.valid_from or day) - day)))
+    trip = min(fitting, key=lambda one: (one.status == Status.DROPPED, *_distances(claim, one, day)))
     if claim.stance == Stance.DENIED and all(earlier.at <= claim.at for earlier in trip.claims):
         trip.become(Status.DROPPED, day, "called off")
     elif claim.stance == Stance.NOW and trip.valid_to:
@@ -183,6 +183,14 @@ def _attach(claim: Claim, firm: list[Draft], clock: Clock) -> bool:
     if folded(claim.value) not in folded(trip.value):
         _add_name(trip, claim)
     return True
+
+
+def _distances(claim: Claim, trip: Draft, day: date) -> tuple[timedelta, timedelta]:
+    """From the days that the words are about, and from the day on which they were said."""
+    first, last = trip.valid_from or day, trip.valid_to or day
+    stated = [day] if claim.stance == Stance.NOW else [one for one in (claim.starts, claim.ends) if one]
+    gap = max(timedelta(), first - stated[-1], stated[0] - last) if stated else timedelta()
+    return gap, abs(first - day)
 
 
 def _is_called_off_before(trip: Draft, day: date) -> bool:

@@ -1,12 +1,17 @@
-"""A verdict is an edit's word on one fact: it is wrong, over, right, or has another name."""
+"""A verdict is an edit's word on one fact: it is wrong, over, right, or has another name or other days."""
 
 from datetime import date, datetime
 
 from pipeline.consolidate.draft import Clock, Draft
+from pipeline.consolidate.fact import Change
+from pipeline.consolidate.retire import follow_dates, retire
 from pipeline.consolidate.values import overlap
 from pipeline.extract.claim import Claim
 from pipeline.extract.reading import value_key
 from pipeline.vocabulary import Attribute, Basis, Stance, Status
+
+_FIRM = Basis.BOOKING, Basis.CALENDAR, Basis.PHOTO
+_AHEAD = Status.CONSIDERED, Status.PLANNED
 
 
 def is_verdict(claim: Claim) -> bool:
@@ -43,6 +48,8 @@ def judge_dated(verdicts: list[Claim], drafts: list[Draft], clock: Clock) -> Non
             if new_name := verdict.details.get("becomes"):
                 draft.value = new_name
                 draft.cite(verdict)
+            elif "redates" in verdict.details:
+                _redate(draft, verdict, known_then, clock)
             elif not any(claim.at > known_then or _is_later_edit(claim, verdict) for claim in draft.claims):
                 draft.cite(verdict)
                 _close(draft, verdict, clock.day(verdict))
@@ -58,6 +65,28 @@ def _names(verdict: Claim, draft: Draft) -> bool:
 
 def _is_later_edit(claim: Claim, verdict: Claim) -> bool:
     return claim.basis == Basis.EDIT and claim.at == verdict.at and claim.order > verdict.order
+
+
+def _redate(draft: Draft, verdict: Claim, known_then: datetime, clock: Clock) -> None:
+    """A later booking or statement with days of its own overrules it, and so does calling it off."""
+    later = [claim for claim in draft.claims if claim.at > known_then]
+    if any(claim.stance == Stance.DENIED or _set_the_days(claim, draft) for claim in later):
+        return
+    draft.cite(verdict)
+    draft.valid_from, draft.valid_to = verdict.starts, verdict.ends
+    if draft.status != Status.CONSIDERED:
+        day = min(clock.day(verdict), verdict.starts or date.max)
+        draft.history = [one for one in draft.history if one.on <= day and one.status in _AHEAD]
+        draft.history.append(Change(day, Status.PLANNED, reason(verdict, "given other days")))
+        draft.lapsed = False
+        if draft.lead.basis in _FIRM or (verdict.starts or date.max) <= clock.day(verdict):
+            follow_dates(draft, clock.today)
+        else:
+            retire(draft, clock.today, clock)
+
+
+def _set_the_days(claim: Claim, draft: Draft) -> bool:
+    return claim.starts is not None and claim.starts == draft.valid_from
 
 
 def _close(draft: Draft, verdict: Claim, day: date) -> None:

@@ -164,6 +164,8 @@ def _edit(row: StoredRecord, known: Sequence[Fact]) -> Edit:
 
 def _understood(statement: Statement) -> str:
     label, stance = LABELS[Attribute(statement["attribute"])], Stance(statement["stance"])
+    if "redates" in statement.get("details", {}):
+        return statement["quote"]
     if new_name := statement.get("details", {}).get("becomes"):
         return f"{label}: {new_name}"
     return f"{label}: {statement['value']}{_STANCE_WORDS.get(stance, f' ({stance})')}"

@@ -31,6 +31,7 @@ class ClaimDetails(TypedDict, total=False):
     earlier_life: bool  # "as a student": it says nothing of the present
     about: dict[str, str]  # on a verdict: when the fact in question was said, and its days
     becomes: str  # the new name that a verdict gives
+    redates: bool  # the verdict gives other days
     in_its_place: bool  # the value that a correction gives
     needs_approval: bool  # says nothing while it is an assistant's
 
