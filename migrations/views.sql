@@ -23,13 +23,19 @@ CREATE VIEW public.questions AS
 SELECT u.name AS user_id, q.id, q.rank, q.kind, q.attribute, q.text, q.fact_ids
 FROM store.questions q JOIN store.users u ON u.id = q.owner;
 
--- Each mention with the entity that it belongs to. People are tied by a full name or an address, never by likeness.
--- An address ties nobody if it sends under unrelated full names, as a list or a notification service does.
-CREATE VIEW store.tied_mentions AS
+-- Each way of naming something, with its records and its entity. People are tied by a full name or an address, never by
+-- likeness. An address ties nobody if it sends under unrelated full names, as a list or a notification service does.
+CREATE VIEW store.spellings AS
 SELECT u.id AS owner, tied.*
 FROM store.users u, LATERAL (
-    WITH named AS (
-        SELECT DISTINCT address, key FROM store.mentions WHERE owner = u.id AND address <> '' AND key LIKE '% %'
+    WITH spelt AS (
+        SELECT m.kind, m.key, m.address, m.name, min(m.within) AS within, array_agg(m.record_id) AS record_ids,
+               min(r.at) AS first_seen, max(r.at) AS last_seen
+        FROM store.mentions m JOIN store.records r ON (r.owner, r.id) = (m.owner, m.record_id)
+        WHERE m.owner = u.id
+        GROUP BY m.kind, m.key, m.address, m.name
+    ), named AS (
+        SELECT DISTINCT address, key FROM spelt WHERE address <> '' AND key LIKE '% %'
     ), addresses AS (
         SELECT address, min(key) AS entity, array_agg(key) AS keys FROM named GROUP BY address HAVING count(*) <= 3
     ), personal AS (
@@ -38,28 +44,31 @@ FROM store.users u, LATERAL (
     ), names AS (
         SELECT key, min(entity) AS entity FROM personal, unnest(keys) AS key GROUP BY key
     )
-    SELECT m.record_id, m.kind,
-           coalesce(by_name.entity, CASE WHEN m.key LIKE '% %' OR m.address = '' THEN m.key END, by_address.entity, m.address),
-           m.name, m.address, m.within
-    FROM store.mentions m
-    LEFT JOIN names by_name ON m.kind = 'person' AND by_name.key = m.key
-    LEFT JOIN personal ON personal.address = m.address
+    SELECT s.*, coalesce(
+        by_name.entity, CASE WHEN s.key LIKE '% %' OR s.address = '' THEN s.key END, by_address.entity, s.address
+    ) AS entity
+    FROM spelt s
+    LEFT JOIN names by_name ON s.kind = 'person' AND by_name.key = s.key
+    LEFT JOIN personal ON personal.address = s.address
     LEFT JOIN names by_address ON by_address.key = personal.entity
-    WHERE m.owner = u.id
-) tied (record_id, kind, entity, name, address, within);
+) tied;
 
 CREATE VIEW public.entities AS
 SELECT u.name AS user_id, e.*
 FROM store.users u, LATERAL (
-    SELECT m.kind,
-           coalesce(mode() WITHIN GROUP (ORDER BY m.name) FILTER (WHERE m.name LIKE '% %' AND m.kind = 'person'),
-                    mode() WITHIN GROUP (ORDER BY m.name)) AS name,
-           array_agg(DISTINCT m.name) AS aliases, array_remove(array_agg(DISTINCT m.address), '') AS addresses,
-           min(m.within) AS within, count(DISTINCT m.record_id) AS mentions, min(r.at) AS first_seen,
-           max(r.at) AS last_seen, m.entity AS key
-    FROM store.tied_mentions m JOIN store.records r ON (r.owner, r.id) = (m.owner, m.record_id)
-    WHERE m.owner = u.id
-    GROUP BY m.kind, m.entity
+    WITH own AS (
+        SELECT *, sum(cardinality(record_ids)) OVER (PARTITION BY kind, entity, name) AS uses,
+               count(*) OVER (PARTITION BY kind, entity) AS ways
+        FROM store.spellings WHERE owner = u.id
+    ), overlapping AS (  -- one record can name it in two ways
+        SELECT kind, entity, count(DISTINCT id) AS records FROM own, unnest(record_ids) id WHERE ways > 1 GROUP BY 1, 2
+    )
+    SELECT kind, (array_agg(name ORDER BY name LIKE '% %' AND kind = 'person' DESC, uses DESC, name))[1] AS name,
+           array_agg(DISTINCT name) AS aliases, array_remove(array_agg(DISTINCT address), '') AS addresses,
+           min(within) AS within, coalesce(min(records), min(uses)) AS mentions, min(first_seen) AS first_seen,
+           max(last_seen) AS last_seen, entity AS key
+    FROM own LEFT JOIN overlapping USING (kind, entity)
+    GROUP BY kind, entity
 ) e;
 
 CREATE VIEW public.profiles AS

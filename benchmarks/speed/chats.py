@@ -9,6 +9,7 @@ from benchmarks.speed.harness import in_new_process, p50_p95, seconds
 
 # Not all, since the slowest peer needs minutes for each.
 HISTORIES = {"locomo": 2, "realtalk": 2}
+SLOW_PEERS, THEIR_MESSAGES, THEIR_QUERIES = {"hindsight"}, 400, 10  # seconds for each query
 
 
 def measure(bench):
@@ -21,14 +22,11 @@ def measure(bench):
         )
         chosen = list(dict.fromkeys(row["user"] for row in corpus))[-count:]
         corpus, queries = ([row for row in rows if row["user"] in chosen] for rows in (corpus, queries))
-        files = [bench.work / f"{name}.{part}.jsonl" for part in ("corpus", "queries")]
-        for file, rows in zip(files, (corpus, queries), strict=True):
-            file.write_text("".join(f"{json.dumps(row)}\n" for row in rows))
         with bench.home("chats"):
             runs = {"hitherto": in_new_process(_ours, corpus, queries)}
-        runs |= {peer: bench.peer(peer, bench.work / f"peers/adapters/{peer}.py", *files) for peer in bench.peers()}
+        runs |= {peer: _theirs(bench, peer, corpus, queries) for peer in bench.peers()}
         results[name] = {"messages": len(corpus)} | {
-            product: {"per_second": round(len(corpus) / run["ingest_s"], 1)}
+            product: {"per_second": round(run["messages"] / run["ingest_s"], 1)}
             | {
                 call: p50_p95(run[key])
                 for call, key in (("search", "query_ms"), ("context", "context_ms"))
@@ -37,6 +35,16 @@ def measure(bench):
             for product, run in runs.items()
         }
     return results
+
+
+def _theirs(bench, peer, corpus, queries):
+    if peer in SLOW_PEERS:
+        corpus = corpus[:THEIR_MESSAGES]
+        queries = [query for query in queries if query["user"] == corpus[0]["user"]][:THEIR_QUERIES]
+    files = bench.work / "corpus.jsonl", bench.work / "queries.jsonl"
+    for file, rows in zip(files, (corpus, queries), strict=True):
+        file.write_text("".join(f"{json.dumps(row)}\n" for row in rows))
+    return {"messages": len(corpus)} | bench.peer(peer, bench.work / f"peers/adapters/{peer}.py", *files)
 
 
 def _ours(corpus, queries):
@@ -50,7 +58,7 @@ def _ours(corpus, queries):
             memory.add(map(as_message, turns), thread)
         memory.consolidate()
 
-    run = {"ingest_s": 0, "query_ms": [], "context_ms": []}
+    run = {"messages": len(corpus), "ingest_s": 0, "query_ms": [], "context_ms": []}
     for user, group in groupby(corpus, itemgetter("user")):
         rows = list(group)
         memory = Memory(user, now=datetime.fromisoformat(max(row["at"] for row in rows)))

@@ -36,17 +36,19 @@ def measure_full(bench):
 
 
 def measure_search(bench):
-    """The peer gets our passages with our vectors, from its own model, since embedding them would take it an hour."""
+    """The peers get our passages with our vectors, from their own model, since embedding would take them an hour."""
     passages = bench.work / "passages.npz"
     with bench.home("enron", keep=True):
         took = in_new_process(seconds, consolidated, bench.enron(FOR_SEARCH))
         ours = in_new_process(_search, passages)
     queries = bench.work / "queries.json"
     queries.write_text(json.dumps(questions()))
-    peer = bench.peer(
-        "mempalace", Path(__file__).with_name("seeded_mempalace.py"), bench.work / "peers", passages, queries
-    )
-    return {"seconds_to_consolidate": round(took), "hitherto": ours, "mempalace": {"search": p50_p95(peer)}}
+    script = Path(__file__).with_name("seeded_peer.py")
+    peers = {
+        peer: {"search": p50_p95(bench.peer(peer, script, peer, bench.work / "peers", passages, queries))}
+        for peer in ("mempalace", "mem0")
+    }
+    return {"seconds_to_consolidate": round(took), "hitherto": ours, "peers": peers}
 
 
 def questions():

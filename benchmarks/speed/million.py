@@ -116,7 +116,7 @@ def _use(mbox, work):
 
     memory, results = Memory("large"), {}
     results["first_search_ms"] = round(1000 * seconds(memory.search, "the first search loads the index"))
-    results["idle"] = _calls(memory)
+    results["idle"] = _calls(memory, work)
     results["peak_megabytes"] = peak_megabytes()
     results["agreement_with_an_exact_scan"] = _agreement(memory)
     with ThreadPoolExecutor(READERS) as threads:
@@ -134,22 +134,33 @@ def _use(mbox, work):
     ) as job:
         while not any(one.stored for one in memory.backfills()):
             time.sleep(0.1)
-        results["during_a_backfill"] = _calls(memory)
+        results["during_a_backfill"] = _calls(memory, work)
         job.terminate()
-    slow = {
-        "backup": lambda: memory.backup(work / "million.backup", overwrite=True),
-        "forget": lambda: memory.forget("Dynegy Holdings"),
-    }
-    return results | {"seconds": {name: round(seconds(call), 1) for name, call in slow.items()}}
+    return results | {"seconds": {name: round(seconds(call), 1) for name, call in _whole_store_calls(memory, work)}}
 
 
-def _calls(memory):
+def _whole_store_calls(memory, work):
+    from pipeline import Memory
+
+    yield "export of the records", lambda: memory.export("jsonl", work / "million.jsonl", overwrite=True)
+    yield "backup", lambda: memory.backup(work / "million.backup", overwrite=True)
+    yield "exclude, dry run", lambda: memory.exclude(sender="p21@example.org", dry_run=True)
+    yield "forget", lambda: memory.forget("Dynegy Holdings")
+    yield "restore", lambda: Memory("restored").restore(work / "million.backup", replace=True)
+
+
+def _calls(memory, work):
     asked, numbers = questions(), count()
     record, since = memory.search("gas")[0].id, datetime.now(UTC) - timedelta(30)
 
     def add(query):
         memory.add([{"role": "user", "content": f"{query} {next(numbers)}"}], "session")
 
+    def ingest(query):
+        (note := work / f"note-{next(numbers)}.md").write_text(f"{query} {time.time()}")
+        memory.ingest(note)
+
+    fact = next(one.id for one in memory.facts() if one.status == "current")
     calls = {
         "search": memory.search,
         "context": memory.context,
@@ -158,10 +169,17 @@ def _calls(memory):
         "add": add,
         "add, then context": lambda query: (add(query), memory.context(query, "session")),
         "remember, then undo": lambda _: memory.undo(memory.remember("I live in Porto.").id),
+        "correct, then undo": lambda _: memory.undo(memory.correct(fact).id),
+        "ingest of a note": ingest,
+        "ask, with no LLM": memory.ask,
+        "history": lambda _: memory.history(fact),
+        "export of the facts": lambda _: memory.export("json"),
+        "retain, dry run": lambda _: memory.retain("mail", 3640, dry_run=True),
         "record": lambda _: memory.record(record),
         "records (the first)": lambda _: next(memory.records()),
     }
-    plain = "profile facts claims questions edits status sources threads entities identify"
+    plain = """profile profile_versions facts claims questions edits status sources sync backfills rejected exclusions
+        retention threads entities identify"""
     calls |= {name: lambda _, name=name: getattr(memory, name)() for name in plain.split()}
     return {
         name: latency(call, asked, at_most=3 if name in ("search", "context") else 1) for name, call in calls.items()

@@ -15,7 +15,8 @@ def ratios(results):
     if run := results.get("mail"):
         yield "mail: consolidated", run["hitherto"] / run["plain"], 3
     for call in ("search", "context") if (run := results.get("mail_search")) else ():
-        yield f"25,000 mails: {call}, p95", run["mempalace"]["search"][1] / run["hitherto"][call][1], 3
+        fastest = min(peer["search"][1] for peer in run["peers"].values())
+        yield f"25,000 mails: {call}, p95", fastest / run["hitherto"][call][1], 3
 
 
 def draw(results, path):

@@ -1,5 +1,7 @@
 """The `hitherto` command. Commands import the pipeline only when they run, so that `--help` is quick."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -76,6 +78,7 @@ for command in (
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # collecting on the way out would take a fifth of a quick command
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], prog_name="hitherto", standalone_mode=False))
     except (KeyboardInterrupt, typer.Abort):

@@ -12,7 +12,7 @@ from sqlalchemy.exc import OperationalError
 
 from pipeline.ingest.files import Cursor, FileImport, OnProgress, Request
 from pipeline.ingest.gate import PLACEHOLDER, Gate
-from pipeline.ingest.importer import Period, Report
+from pipeline.ingest.importer import BACKGROUND_CHARACTERS, Period, Report
 from pipeline.store.database import AnyRow
 from pipeline.store.pending import MAX_ATTEMPTS, holding
 from pipeline.store.tables import backfills
@@ -104,7 +104,7 @@ def _run(user: User, job: AnyRow, on_progress: OnProgress | None) -> str | None:
     try:
         # The clock decides which occurrences of a series are read, so it stands still for the cursor's sake.
         files = FileImport(replace(user, pinned_now=job.asked_at), request, Cursor(**job.cursor))
-        files.run(on_progress, _Tally(job, files).save)
+        files.run(on_progress, _Tally(job, files).save, batch_characters=BACKGROUND_CHARACTERS)
     except (OperationalError, ChildProcessError):  # the job goes on from its cursor
         raise
     except OSError as error:

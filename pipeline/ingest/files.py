@@ -13,7 +13,7 @@ from sqlalchemy import Connection
 from connectors.contract import DateOrder, Options
 from pipeline.errors import HithertoError
 from pipeline.ingest import rejections
-from pipeline.ingest.importer import Importer, Omission, Period, Report, combined
+from pipeline.ingest.importer import BATCH_CHARACTERS, Importer, Omission, Period, Report, combined
 from pipeline.ingest.rejections import Rejection
 from pipeline.store.users import User
 from pipeline.text import storable
@@ -69,6 +69,7 @@ class FileImport:
         on_commit: Callable[[Connection, Report], None] | None = None,
         *,
         dry_run: bool = False,
+        batch_characters: int = BATCH_CHARACTERS,
     ) -> Report:
         """When `on_commit` runs, `cursor` stands just after that batch."""
         from connectors.ahead import Unread
@@ -87,7 +88,7 @@ class FileImport:
             if on_commit:
                 on_commit(connection, report)
 
-        importer = Importer(self._user, period, dry_run=dry_run, on_commit=commit)
+        importer = Importer(self._user, period, dry_run=dry_run, on_commit=commit, batch_characters=batch_characters)
         resumed, on_disk = bool(cursor.parts or cursor.items), None
         with closing(Unread(reader, self._request.only, cursor.parts, cursor.items).steps()) as steps:
             for step in steps:

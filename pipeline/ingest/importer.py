@@ -16,6 +16,7 @@ from pipeline.text import storable
 # Small enough that `add` waits about a second at most for a large import's lock.
 BATCH_ITEMS = 2000
 BATCH_CHARACTERS = 3_000_000
+BACKGROUND_CHARACTERS = 400_000  # a backfill waits for the models anyway, so it lets other writers in more often
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +57,9 @@ class Importer:
         dry_run: bool = False,
         on_commit: Callable[[Connection, Report], None] | None = None,
         is_sync: bool = False,
+        batch_characters: int = BATCH_CHARACTERS,
     ) -> None:
+        self._batch_characters = batch_characters
         self._user, self._period, self._on_commit, self._is_sync = user, period, on_commit, is_sync
         self._would_store: set[str] | None = set() if dry_run else None
         self._reports: list[Report] = []
@@ -83,7 +86,7 @@ class Importer:
         return None
 
     def commit_if_full(self) -> None:
-        if self._items >= BATCH_ITEMS or self._characters >= BATCH_CHARACTERS:
+        if self._items >= BATCH_ITEMS or self._characters >= self._batch_characters:
             self._commit()
 
     def finish(self, *, resumed: bool = False) -> Report:

@@ -5,7 +5,7 @@ WITH chosen AS (
          WHERE owner = :owner AND CAST(:entity AS text) IS NULL AND kind <> 'event' ORDER BY at DESC LIMIT :newest)
         UNION ALL
         SELECT source, thread, at FROM store.records WHERE owner = :owner AND CAST(:entity AS text) IS NOT NULL AND id IN (
-            SELECT record_id FROM store.tied_mentions WHERE owner = :owner AND kind = :kind AND entity = :entity
+            SELECT unnest(record_ids) FROM store.spellings WHERE owner = :owner AND kind = :kind AND entity = :entity
         )
     ) found
     GROUP BY source, thread
