@@ -18,7 +18,6 @@ from connectors.exports import ExportReader
 
 LARGE_BYTES = 8 << 20  # a smaller export is read before a process has started
 _LOT_CHARACTERS, _SMALLEST_ITEM, _LOTS_AHEAD = 200_000, 500, 16
-_LENGTH_BYTES = 8
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
@@ -76,8 +75,9 @@ class Unread:
 
 def _receive(stream: IO[bytes], lots: Queue[bytes | None]) -> None:
     """A pipe alone holds too little for the parser to go on while a batch is stored."""
-    while (length := int.from_bytes(stream.read(_LENGTH_BYTES))) and len(lot := stream.read(length)) == length:
-        lots.put(lot)
+    with suppress(EOFError, pickle.UnpicklingError):  # the process has ended, or died in the middle of a lot
+        while True:
+            lots.put(pickle.load(stream))
     lots.put(None)
 
 
@@ -107,6 +107,5 @@ def serve() -> None:
 
 
 def _send(output: IO[bytes], lot: list[Step]) -> None:
-    packed = pickle.dumps(lot, pickle.HIGHEST_PROTOCOL)
-    output.write(len(packed).to_bytes(_LENGTH_BYTES) + packed)
+    pickle.dump(pickle.dumps(lot, pickle.HIGHEST_PROTOCOL), output)  # twice, so that it stays packed in the queue
     output.flush()
