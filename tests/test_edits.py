@@ -6,7 +6,7 @@ import pytest
 from pipeline import HithertoError, Memory
 from pipeline.vocabulary import Stage
 from tests.conftest import COMMAND, NOW
-from tests.exports import OWNER, flight, mail, said, statuses, write_ics, write_mbox
+from tests.exports import OWNER, flight, mail, moment, said, statuses, write_ics, write_mbox
 
 
 def tell(memory, text, at, session="s"):
@@ -192,9 +192,59 @@ def test_corrected_dates_outlast_a_mention_but_not_a_second_correction_or_a_chan
     assert days(then) == [("2026-11-07", "2026-11-15", "planned")]
 
 
+@pytest.mark.parametrize(
+    "value",
+    ["4/5/2026", "31 April", "27 to 18 April", "until 1 November", "Friday", "the 20th", "Porto, 18 to 27 April"],
+)
+def test_unclear_dates_are_refused(booked, value):
+    with pytest.raises(HithertoError, match="either"):
+        booked.correct(fact(booked, "Bangkok").id, value)
+
+
+@pytest.mark.parametrize("name", ["Christmas party", "Monday sync", "Expo 2026"])
+def test_a_name_with_a_date_in_it_is_a_name_and_outlasts_new_dates(booked, name):
+    booked.correct(fact(booked, "Bangkok").id, name)
+    booked.correct(fact(booked, name).id, "1 to 9 February 2027")
+    assert (statuses(booked, "trip"), days(booked)) == ({name: "planned"}, [("2027-02-01", "2027-02-09", "planned")])
+
+
+def test_a_reminder_leaves_corrected_dates_alone(booked, tmp_path):
+    booked.correct(fact(booked, "Bangkok").id, "until 30 November")
+    then = later(booked, 30)
+    legs = [flight("LHR", "BKK", "2026-11-02T10:00:00Z"), flight("BKK", "LHR", "2026-11-12T10:00:00Z")]
+    then.ingest(write_mbox(tmp_path / "later.mbox", [mail("Soon", markup=legs, at="2026-09-25")]))
+    then.consolidate()
+    assert days(then) == [("2026-11-02", "2026-11-30", "planned")]
+
+
+@pytest.mark.parametrize(
+    ("text", "at", "status"),
+    [
+        ("I cancelled my trip to Bangkok.", "2027-03-01", "dropped"),
+        ("I'm in Bangkok this week.", "2027-03-15", "current"),
+    ],
+)
+def test_later_words_are_matched_with_the_corrected_dates(booked, text, at, status):
+    booked.correct(fact(booked, "Bangkok").id, "14 to 25 March 2027")
+    then = Memory(booked.user.name, now=moment("2027-03-16"))
+    tell(then, text, at)
+    assert days(then) == [("2027-03-14", "2027-03-25", status)]
+
+
+def test_dates_are_those_of_the_owners_zone(monkeypatch, memory):
+    monkeypatch.setenv("HITHERTO_TIMEZONE", "America/Los_Angeles")
+    evening = Memory(memory.user.name, now=moment("2026-03-03T03:00"))
+    tell(evening, "I'm going to Japan in June.", "2026-03-03T03:00")
+    evening.correct(fact(evening, "Japan").id, "tomorrow")
+    assert fact(evening, "Japan").valid_from.day == 3
+    assert "2026-03-02" in str(evening.profile())
+    assert fact(evening, "Japan").created_at.day == 2
+
+
 def test_a_plan_with_other_dates_lapses_after_those(memory):
     tell(memory, "I'm going to Japan in September.", "2026-08-01")
     memory.correct(fact(memory, "Japan").id, "December")
+    tell(later(memory, 60), "I'm going to Japan in December.", "2026-10-20")
     assert days(later(memory, 60)) == [("2026-12-01", "2026-12-31", "planned")]
     assert [question.kind for question in later(memory, 200).questions()] == ["gap"]
 

@@ -10,6 +10,7 @@ from pipeline.cli.output import print_json, print_table, say
 from pipeline.errors import HithertoError
 
 if TYPE_CHECKING:
+    from pipeline.memory import Memory
     from pipeline.query.topics import Thread
 
 Limit = Annotated[int, typer.Option(min=1, help="How many to show.")]
@@ -29,8 +30,9 @@ def entities(
     json: Json = False,
 ) -> None:
     """List people, places and organisations, the most mentioned first."""
-    found = [one for one in open_memory(user).entities() if kind in (None, one.kind)][:limit]
-    rows = [(one.kind, one.name, f"{one.mentions:,}", one.first_seen.date(), one.last_seen.date()) for one in found]
+    memory = open_memory(user)
+    found, day = [one for one in memory.entities() if kind in (None, one.kind)][:limit], memory.user.day_of
+    rows = [(one.kind, one.name, f"{one.mentions:,}", day(one.first_seen), day(one.last_seen)) for one in found]
     print_json(found) if json else print_table(("Kind", "Name", "Records", "First", "Last"), rows, "None yet.")
 
 
@@ -47,11 +49,12 @@ def entity(
         print_json([{"entity": one, "threads": threads} for one, threads in found])
         return
     for one, threads in found:
-        say(f"{one.name} ({one.kind}): {one.mentions:,} record(s), {one.first_seen.date()} to {one.last_seen.date()}")
+        first, last = map(memory.user.day_of, (one.first_seen, one.last_seen))
+        say(f"{one.name} ({one.kind}): {one.mentions:,} record(s), {first} to {last}")
         for label, values in ("Names", one.aliases), ("Addresses", one.addresses), ("In", one.within):
             if values and values != [one.name]:
                 say(f"{label}: {'; '.join(values)}")
-        _print_threads(threads)
+        _print_threads(memory, threads)
         say()
     if len(matches) > len(found):
         say(f"{len(matches) - len(found):,} more match. Give more of the name.")
@@ -59,13 +62,14 @@ def entity(
 
 def topics(limit: Limit = 20, user: User = None, json: Json = False) -> None:
     """List the latest conversations with their topics."""
-    found = open_memory(user).threads(limit)
-    print_json(found) if json else _print_threads(found)
+    memory = open_memory(user)
+    found = memory.threads(limit)
+    print_json(found) if json else _print_threads(memory, found)
 
 
-def _print_threads(threads: list["Thread"]) -> None:
+def _print_threads(memory: "Memory", threads: list["Thread"]) -> None:
     rows = [
-        (one.last.date(), one.source, one.title[:60] or one.thread, one.summary or ", ".join(one.topics))
+        (memory.user.day_of(one.last), one.source, one.title[:60] or one.thread, one.summary or ", ".join(one.topics))
         for one in threads
     ]
     print_table(("Last", "Source", "Thread", "Topics"), rows, "No conversations yet.")

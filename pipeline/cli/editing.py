@@ -42,8 +42,10 @@ def correct(
         raise HithertoError("Give one of: the right value, --wrong, --ended.")
     memory = open_memory(user)
     named = [one.id for one in memory.facts() if folded(one.value) == folded(fact) and one.status != Status.DROPPED]
+    if len(named) > 1:
+        raise HithertoError(f"Several facts have that value. Give one of their ids: {', '.join(named)}.")
     _print_edit(
-        memory.correct(named[0] if len(named) == 1 else fact, " ".join(value) if value else None, ended=ended),
+        memory.correct(named[0] if named else fact, " ".join(value) if value else None, ended=ended),
         user,
         json,
     )

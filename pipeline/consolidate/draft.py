@@ -40,6 +40,7 @@ class Draft:
     history: list[Change] = field(default_factory=list)
     valid_from: date | None = None
     valid_to: date | None = None
+    former_days: list[tuple[date | None, date | None]] = field(default_factory=list)  # before they were corrected
     rivals: list["Draft"] = field(default_factory=list)  # values that cannot hold together with it
     replaced: list["Draft"] = field(default_factory=list)  # they hold again if this turns out never to have
     lapsed: bool = False  # a plan that ran out with no sign either way
@@ -82,9 +83,9 @@ class Draft:
             valid_to=self.valid_to,
             from_precision=self._precision(self.valid_from, "starts"),
             to_precision=self._precision(self.valid_to, "ends"),
-            created_at=cited[0].at,
-            updated_at=max(cited[-1].at, changed),
-            evidence=[_evidence(claim) for claim in cited[:1] + cited[1:][1 - MAX_EVIDENCE :]],
+            created_at=cited[0].at.astimezone(clock.zone),
+            updated_at=max(cited[-1].at, changed).astimezone(clock.zone),
+            evidence=[_evidence(claim, clock) for claim in cited[:1] + cited[1:][1 - MAX_EVIDENCE :]],
             history=self.history,
             disputed=bool(self.open_rivals()) or (self.contradicted and self.status == Status.CURRENT),
             strength=self._strength(cited, clock),
@@ -102,5 +103,6 @@ class Draft:
         return round(weight * math.pow(0.5, age / _HALF_LIFE_DAYS), 4)
 
 
-def _evidence(claim: Claim) -> Evidence:
-    return Evidence(claim.quote, claim.at, claim.source, claim.basis, claim.record_id, claim.external_id)
+def _evidence(claim: Claim, clock: Clock) -> Evidence:
+    at = claim.at.astimezone(clock.zone)  # so that its date is the owner's
+    return Evidence(claim.quote, at, claim.source, claim.basis, claim.record_id, claim.external_id)

@@ -11,7 +11,7 @@ from pipeline.consolidate.hearsay import Hearsay
 from pipeline.consolidate.reservations import latest_reservations
 from pipeline.consolidate.states import resolve_states
 from pipeline.consolidate.trips import resolve_trips
-from pipeline.consolidate.verdicts import is_verdict, judge_dated
+from pipeline.consolidate.verdicts import is_verdict, judge_dated, trip_moves
 from pipeline.extract.claim import Claim
 from pipeline.vocabulary import DATED_ATTRIBUTES, Attribute, Basis, Status
 
@@ -48,7 +48,7 @@ def resolve_with_claims(claims: Iterable[Claim], clock: Clock) -> list[tuple[Fac
 
     states = resolve_states((claim for claim in said if claim.attribute != Attribute.TRIP), clock)
     homes = [d for d in states if d.attribute == Attribute.LIVES_IN and d.status in (Status.CURRENT, Status.PAST)]
-    of_trips = [claim for claim in said if claim.attribute == Attribute.TRIP]
+    of_trips = sorted([*(one for one in said if one.attribute == Attribute.TRIP), *trip_moves(on_dated)], key=_sequence)
     trips = resolve_trips(of_trips, reservations, entries, photos, homes, clock)
     contacts = resolve_contacts([claim for claim in ordered if claim.basis == Basis.CORRESPONDENCE], clock)
     dated = [*trips, *resolve_events(entries, tickets, clock), *contacts]

@@ -55,6 +55,8 @@ def _fact(row: Row[*tuple[Any, ...]]) -> Fact:
         Evidence(**one | {"at": datetime.fromisoformat(one["at"]), "basis": Basis(one["basis"])})
         for one in row.evidence
     ]
+    for name in "created_at", "updated_at":  # Postgres has dropped the owner's zone
+        values[name] = values[name].astimezone(values["evidence"][0].at.tzinfo)
     values["history"] = [
         Change(date.fromisoformat(one["on"]), Status(one["status"]), one["reason"]) for one in row.history
     ]

@@ -11,6 +11,7 @@ from pipeline.consolidate.photos import stays_from_photos
 from pipeline.consolidate.reservations import Reservation
 from pipeline.consolidate.retire import follow_dates, retire
 from pipeline.consolidate.values import contains, overlap
+from pipeline.consolidate.verdicts import concerns, is_verdict, redate
 from pipeline.extract.claim import Claim
 from pipeline.text import folded
 from pipeline.vocabulary import Attribute, Basis, Stance, Status
@@ -37,10 +38,11 @@ def resolve_trips(
     )
     stays = stays_from_legs([one for one in reservations if one.latest.attribute == Attribute.TRAVEL], is_home)
     stays += [_stay(one) for one in reservations if one.latest.attribute == Attribute.TRIP]
-    stays += _stays_in_calendar(events, said, bool(homes), clock)
-    stays += list(stays_from_photos(photos, homes, _expectation(said, stays, clock)))
+    stated = [claim for claim in said if not is_verdict(claim)]
+    stays += _stays_in_calendar(events, stated, bool(homes), clock)
+    stays += list(stays_from_photos(photos, homes, _expectation(stated, stays, clock)))
     firm = _merge([stay for stay in stays if not is_home(stay.place, stay.first)], clock)
-    unsettled = [claim for claim in said if not _attach(claim, firm, clock)]
+    unsettled = [claim for claim in said if not (_move if is_verdict(claim) else _attach)(claim, firm, clock)]
     for trip in firm:
         follow_dates(trip, clock.today)
     away = [claim for claim in unsettled if not _is_at_home(claim, is_home, clock)]
@@ -163,6 +165,14 @@ def _fits(claim: Claim, first: date, last: date, clock: Clock) -> bool:
     return first - _PLANNING <= day <= last + (_LOOSE_DATES if claim.stance == Stance.DENIED else timedelta())
 
 
+def _move(verdict: Claim, trips: list[Draft], clock: Clock) -> list[Draft]:
+    """In its turn, so that earlier words are matched with the old days, and later ones with the new."""
+    moved = [trip for trip in trips if concerns(verdict, trip)]
+    for trip in moved:
+        redate(trip, verdict, clock)
+    return moved
+
+
 def _attach(claim: Claim, firm: list[Draft], clock: Clock) -> bool:
     day = clock.day(claim)
     fitting = [
@@ -211,6 +221,10 @@ def _spoken_trips(claims: list[Claim], clock: Clock) -> list[Draft]:
     by_place: defaultdict[str, list[Draft]] = defaultdict(list)
     for claim in claims:
         day = clock.day(claim)
+        if is_verdict(claim):
+            for moved in _move(claim, trips, clock):
+                follow_dates(moved, day)
+            continue
         if claim.basis == Basis.CONFIRMATION:
             for named in (trip for key in claim.within for trip in by_place[key][-1:]):
                 retire(named, day, clock)

@@ -60,7 +60,9 @@ class Editor:
 
     def correct(self, fact_id: str, value: str | None, *, ended: bool) -> Edit:
         fact = current_facts(self._user).with_id(fact_id)
-        said = statements.corrected(fact, value, ended=ended, now=self._user.now())
+        said = statements.corrected(
+            fact, value, ended=ended, now=self._user.now().astimezone(self._user.settings.timezone)
+        )
         return self._write("correct", said, after=[fact])
 
     def answer(self, question_id: str, choice: str | bool) -> Edit:

@@ -10,6 +10,7 @@ from pipeline.consolidate import values
 from pipeline.consolidate.fact import NEITHER, NO, YES, Fact, Question
 from pipeline.consolidate.states import SILENT_CHANGE
 from pipeline.consolidate.wording import LABELS
+from pipeline.edits.days import new_days
 from pipeline.errors import HithertoError
 from pipeline.extract.claim import Claim
 from pipeline.extract.dates import Period, Tense, find_periods
@@ -27,7 +28,6 @@ _REQUEST = re.compile(r"^(?:please )?(?:remember|note)(?: that|:|,) +", re.IGNOR
 _MAY_DENY = re.compile(
     r"\b(?:no|not|never|wrong|mistake|false|former\w*|ex|used to|stopped|any ?more)\b|n['’]t\b", re.I
 )
-_FROM_TODAY = re.compile(r"\b(?:this|next|last|ago)\b", re.IGNORECASE)
 # Words that only frame a value, so that a claim says all that they do.
 _FRAME = frozenset(
     terms(
@@ -90,7 +90,7 @@ def corrected(fact: Fact, value: str | None, *, ended: bool, now: datetime) -> l
     value = one_line(checked(value, MAX_TEXT if fact.attribute == Attribute.NOTE else MAX_VALUE))
     quote = f"{LABELS[fact.attribute]}: {value}"
     if fact.attribute in DATED_ATTRIBUTES:
-        if period := _period_alone(value, fact.valid_from or now.date(), now.date()):
+        if period := new_days(fact, value, now.date()):
             return [_redated(fact, period, now)]
         return [_verdict(fact, Stance.DENIED, now, becomes=value) | {"quote": quote}]
     stance = _STANCES.get(fact.status, Stance.NOW)
@@ -101,26 +101,10 @@ def corrected(fact: Fact, value: str | None, *, ended: bool, now: datetime) -> l
     ]
 
 
-def _period_alone(text: str, old_day: date, today: date) -> Period | None:
-    """A date with no year is the one nearest to the old day. "Next week" counts from today."""
-    now, then = (find_periods(f"in {text}", day, Tense.NEAREST) for day in (today, old_day))
-    if not now or 2 * sum(one.span[1] - one.span[0] for one in now) <= len(text):
-        return None
-    if len(now) > 1 or now[0].role == "for":
-        raise HithertoError('Write the days as in "18 to 27 April 2026" or "until 27 April".')
-    is_same_date = then and (then[0].first.month, then[0].first.day) == (now[0].first.month, now[0].first.day)
-    return then[0] if is_same_date and not _FROM_TODAY.search(text) else now[0]
-
-
 def _redated(fact: Fact, period: Period, now: datetime) -> Statement:
-    """One day alone is the new first day, and the length stays."""
     if fact.attribute not in (Attribute.TRIP, Attribute.EVENT):
         raise HithertoError("Of these facts, only a trip or an event takes other dates.")
     first, last = period.first, period.last
-    if period.role == "until":
-        first = min(fact.valid_from or now.date(), last)
-    elif first == last and fact.valid_from and fact.valid_to and fact.from_precision == "day":
-        last = first + (fact.valid_to - fact.valid_from)
     days = f"{first} to {last}" if first < last else str(first)
     return _verdict(fact, Stance.DENIED, now, redates=True, precision=period.precision) | {
         "quote": f"{LABELS[fact.attribute]}: {fact.value}, {days}",
