@@ -16,6 +16,7 @@ from connectors.mail.folders import Role, role_of_labels
 from connectors.mail.headers import Headers
 from connectors.mail.invitations import read_invitations
 from connectors.mail.labels import names_in_header
+from connectors.mail.raw_bytes import with_raw_bytes_escaped
 
 SOURCE = "mail"
 MAX_MAIL_BYTES = 100 << 20  # the parser's own limit
@@ -84,7 +85,7 @@ def read_mail(
 
 
 def _parse(content: bytes) -> tuple[PyLazyMail, bytes]:
-    content = _PADDED_ENCODING.sub(rb"\n\1", content)
+    content = with_raw_bytes_escaped(_PADDED_ENCODING.sub(rb"\n\1", content))
     try:
         return parse_email(content, mode="lazy"), content
     except DecodeError:  # the parser decodes inline text files with the body, and one of those may be at fault

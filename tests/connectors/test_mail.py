@@ -439,3 +439,14 @@ def test_dates_outside_the_standard(written, time):
     assert (
         read(eml, mail(Date=written), options=replace(OPTIONS, timezone=ZoneInfo("Asia/Kolkata")))[0].key == record.key
     )
+
+
+def test_raw_bytes_in_a_quoted_printable_part_are_kept():
+    text, labels = (
+        "Müller zahlt 50 € f=C3=BCr Привет",
+        "Content-Type: text/plain; charset=utf-8\nContent-Transfer-Encoding: ",
+    )
+    alone = mail(text, Content_Type="text/plain; charset=utf-8", Content_Transfer_Encoding="quoted-printable")
+    assert one(alone).text.strip() == "Müller zahlt 50 € für Привет"
+    parts = multipart(f"{labels}quoted-printable\n\n{text}", f"{labels}8bit\n\nGrüße")
+    assert one(parts).text.split() == ["Müller", "zahlt", "50", "€", "für", "Привет", "Grüße"]
