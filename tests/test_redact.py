@@ -42,6 +42,10 @@ from pipeline.ingest.redact import redact
         ("Backup codes: 1234 5678, 2345 6789", "6789"),
         ("card no.4111111111111111", "1111"),
         ("4111 1111\n1111 1111", "1111"),
+        ("wifi password: purple monkey dishwasher\nSee you", "dishwasher"),
+        ("The passphrase is correct1 horse battery staple.", "staple"),
+        ("Seed phrase: witch collapse practice feed shame open despair creek road again ice least", "least"),
+        ("recovery phrase:\n" + "".join(f"{n}. lava\n" for n in range(1, 25)), "lava"),
         ("the PIN is 4821", "4821"),
         ("482913 is your TPIN", "482913"),
         ("card 4111 1111 1111 1111 12/28 cvv 123", "1111"),
@@ -65,6 +69,7 @@ def test_a_secret_is_taken_out(text, secret):
         "My zip code is 94110 and my phone is +1 415 555 0132.",
         "Ticket 2201234567890, order 4111111111111112",
         "the task-management-and-planning-tool",
+        "Your recovery phrase should never ever leave your hands and that goes for the paper too",
         "The key is consistency.",
     ],
 )

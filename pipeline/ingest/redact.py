@@ -40,6 +40,17 @@ def _is_password(match: re.Match[str]) -> bool:
     )
 
 
+def _is_no_sentence(match: re.Match[str]) -> bool:
+    return sum(word in _ORDINARY for word in match["secret"].split()[:12]) < 3
+
+
+def _is_passphrase(match: re.Match[str]) -> bool:
+    """Several words. After "the password is", two of them are as a rule no secret: "quite old"."""
+    words = match["secret"].lower().split()
+    is_labelled = match.string[match.start() : match.start("secret")].rstrip().endswith((":", "="))
+    return _ORDINARY.isdisjoint(words) and (is_labelled or (len(words) > 2 and not _ENDS_CLAUSE.match(f" {words[1]}")))
+
+
 def _has_digit(match: re.Match[str]) -> bool:
     return any(character.isdigit() for character in match["secret"])
 
@@ -106,6 +117,25 @@ _RULES = (
     _Rule(
         ("token=", "key=", "secret=", "code=", "sig=", "signature=", "otp=", "auth="),
         re.compile(r"[?&]\w{0,20}(?:token|key|secret|code|sig|signature|otp|auth)=(?P<secret>[\w.%~+/=-]{12,})", re.I),
+    ),
+    _Rule(
+        ("seed", "phrase", "mnemonic", "recovery words"),
+        re.compile(
+            r"\b(?:(?:seed|recovery|backup|secret|mnemonic) (?:phrase|words)|wallet seed|mnemonic)"
+            rf"{_OF_SOMETHING}(?: is| are)?[:=]?\s{{1,20}}"
+            r"(?P<secret>(?:(?:\d\d?[.)] ?)?(?-i:[a-z]{3,8})\b[\s,]{0,4}){11,23}(?:\d\d?[.)] ?)?(?-i:[a-z]{3,8})\b)",
+            re.I,
+        ),
+        _is_no_sentence,
+    ),
+    _Rule(
+        ("password", "pass word", "passphrase", "pass phrase"),
+        re.compile(
+            rf"pass ?(?:word|phrase){_OF_SOMETHING}(?: ?[:=]| is:?) {{1,3}}"
+            r"(?P<secret>\w{2,20}(?: \w{2,20}){1,9})(?= ?(?:[\r\n.,;!]|$))",
+            re.I,
+        ),
+        _is_passphrase,
     ),
     _Rule(
         ("password", "pass word", "passcode", "pass code", "passphrase", "pass phrase", "passwd", "passwort", "_pass",
