@@ -161,3 +161,10 @@ def test_a_rebuild_applies_a_changed_rule(hitherto, memory, monkeypatch):
     assert not memory.search("Oslo", topic="Oslo")
     hitherto("backfill", "--stage", "index")
     assert memory.search("Oslo", topic="Oslo")
+
+
+def test_the_command_follows_its_own_job_among_those_of_one_path(hitherto, memory, tmp_path):
+    path = write_mbox(tmp_path / "a.mbox", [mail("Old", at="2019-01-01"), mail("New")])
+    hitherto("backfill", path, "--until", "2020-01-01")
+    hitherto("backfill", path)
+    assert sorted(record.text.strip() for record in memory.records()) == ["New", "Old"]

@@ -8,7 +8,7 @@ from connectors.exports import read_export
 from pipeline import HithertoError, Memory
 from pipeline.ingest.source_names import BUILT_IN
 from tests.conftest import NOW
-from tests.exports import mail, said, statuses, write_mbox
+from tests.exports import ME, OWNER, mail, said, statuses, write_mbox
 
 
 def subjects(memory):
@@ -137,10 +137,31 @@ def test_ending_an_exclusion_lets_nothing_forgotten_in(memory, tmp_path):
     assert subjects(memory) == []
 
 
-def test_earlier_profiles_go_with_an_excluded_quotation(memory, tmp_path):
-    memory.ingest(write_mbox(tmp_path / "a.mbox", [mail("Thanks.\n\n> Your results", To="desk@clinic.example")]))
-    for text in "I have a cat.", "I live in Lisbon.":
-        memory.remember(text)
-    assert len(memory.profile_versions()) == 2
-    assert memory.exclude(sender="clinic.example").count == 0
-    assert len(memory.profile_versions()) == 1
+def test_a_reply_that_loses_its_quotation_keeps_its_facts(memory, tmp_path):
+    memory.identify(*OWNER)
+    reply = mail("I am allergic to peanuts.\n\n> Your results", sender=ME, To="desk@clinic.example")
+    memory.ingest(write_mbox(tmp_path / "Sent.mbox", [reply]))
+    memory.consolidate()
+    memory.remember("I live in Lisbon.")
+    assert memory.exclude(sender="clinic.example", dry_run=True).quotations == 1
+    assert any(record.quoted for record in memory.records())
+    memory.exclude(sender="clinic.example")
+    assert not any(record.quoted for record in memory.records())
+    assert (statuses(memory, "health"), len(memory.profile_versions())) == ({"peanuts": "current"}, 2)
+
+
+def test_an_excluded_sender_is_not_quoted_from_a_group_thread(memory, tmp_path):
+    memory.exclude(sender="clinic.example")
+    text = "Thanks.\n\nOn 1 March 2026, Dr O <dr@clinic.example> wrote:\n> Your results"
+    memory.ingest(write_mbox(tmp_path / "a.mbox", [mail(text, Cc="dr@clinic.example")]))
+    assert [(record.text.strip(), record.quoted) for record in memory.records()] == [("Thanks.", "")]
+
+
+def test_a_mail_that_gets_an_excluded_label_leaves_the_earlier_profiles(memory, tmp_path):
+    memory.identify(*OWNER)
+    memory.exclude(folder="Private")
+    own = mail("I am allergic to peanuts.", sender=ME, To="ada@example.org", Message_ID="<1@example.com>")
+    for folder, is_known in ("Sent", True), ("Private", False):
+        memory.ingest(write_mbox(tmp_path / f"{folder}.mbox", [own]))
+        memory.consolidate()
+        assert any("peanuts" in version.text for version in memory.profile_versions()) == is_known

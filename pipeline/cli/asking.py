@@ -34,7 +34,7 @@ def ask(
 
 def on_destination(llm: "LLMStatus | None") -> str:
     if llm is None:
-        return "LLM: none. No text leaves this machine."
+        return "LLM: none."
     where = (
         f"Text leaves this machine, to {llm.host}" if llm.leaves_machine else f"Text stays on this machine ({llm.host})"
     )

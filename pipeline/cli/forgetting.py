@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pipeline.cli.options import Json, User, agrees, open_memory
+from pipeline.cli.options import Json, User, agrees, command_line, open_memory
 from pipeline.cli.output import complain, print_json, print_table, say
 from pipeline.cli.reading import print_facts
 from pipeline.errors import HithertoError
@@ -71,11 +71,8 @@ def exclude(
     memory = open_memory(user)
     if any(one is not None for one in (sender, label, folder, chat)):
         removal = partial(memory.exclude, sender=sender, label=label, folder=folder, chat=chat)
-        if (
-            not _Removal(memory, dry_run=dry_run, yes=yes, json=json)
-            .run(removal, "Exclude it, and remove these?")
-            .count
-        ):
+        removed = _Removal(memory, dry_run=dry_run, yes=yes, json=json).run(removal, "Exclude it, and remove these?")
+        if not (removed.count or removed.quotations):
             complain("No stored record matches. If you expected some, check the name: `hitherto topics` shows titles.")
         if json:
             return
@@ -121,7 +118,7 @@ class _Removal:
             if self._dry_run:
                 self._print(preview, "would go")
                 return preview
-            if preview.count or delete_models is not None:
+            if preview.count or preview.quotations or delete_models is not None:
                 complain(_counts(preview, "will go")) if self._json else self._print(preview, "will go")
                 agrees(question)
         forgotten = remove()
@@ -152,12 +149,14 @@ class _Removal:
 
     def _offer_to_delete(self, folder: str, is_agreed: bool) -> None:
         from pipeline.store.trained_models import delete_model
+        from pipeline.store.users import DEFAULT_USER
 
         try:
             if not is_agreed:
                 agrees(f"Delete the trained model in {one_line(folder)}?")
         except HithertoError:
-            complain(f"The model in {folder} is kept. `hitherto models --delete` removes it.")
+            name = None if self._user.name == DEFAULT_USER else self._user.name
+            complain(f"The model is kept. `{command_line(name, 'models', 'delete', folder)}` removes it.")
         else:
             was_there = delete_model(self._user, folder)
             complain(
@@ -166,4 +165,5 @@ class _Removal:
 
 
 def _counts(forgotten: "Forgotten", verb: str) -> str:
-    return f"{forgotten.count:,} record(s) and {len(forgotten.facts):,} fact(s) {verb}."
+    quotations = f", {forgotten.quotations:,} quotation(s) in replies" if forgotten.quotations else ""
+    return f"{forgotten.count:,} record(s){quotations} and {len(forgotten.facts):,} fact(s) {verb}."

@@ -157,7 +157,8 @@ def _follow(memory: "Memory", job: "Backfill", user: str | None, json: bool) -> 
             time.sleep(0.3)
             if time.monotonic() > workers_turn_ends:
                 worked_here |= work_off(memory.user, partial(show, "Importing"))
-            job = next((one for one in memory.backfills() if one.id == job.id or one.paths == job.paths), job)
+            listed = memory.backfills()  # asking again replaces a finished job with a newer one
+            job = next((one for one in listed if one.id == job.id or (one.id > job.id and one.paths == job.paths)), job)
     if json:
         print_json(job)
     else:

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, Table, delete, select, update
 
 from pipeline.consolidate.stage import refresh_facts
 from pipeline.extract.claims import extract_claims
-from pipeline.ingest.writer import remove_records
+from pipeline.ingest.writer import drop_quotations, remove_records
 from pipeline.store.database import among
 from pipeline.store.tables import claims, metadata, pending, profiles, records, users
 from pipeline.store.users import Lock, User
@@ -26,10 +26,23 @@ def erase_records(connection: Connection, user: User, record_ids: Collection[str
     remove_records(connection, user, list(record_ids))
     connection.execute(delete(pending).where(pending.c.owner == user.id, among(pending.c.record_id, record_ids)))
     _read_corrections_again(connection, user)
-    erase_profiles(connection, user)
+    _erase_profiles(connection, user)
 
 
-def erase_profiles(connection: Connection, user: User) -> None:
+def erase_quotations(connection: Connection, user: User, record_ids: Collection[str]) -> None:
+    """The replies stay, and so do the facts from their own words."""
+    claimed = select(claims.c.record_id, claims.c.attribute, claims.c.value, claims.c.stance)
+    claimed = claimed.where(claims.c.owner == user.id, among(claims.c.record_id, record_ids))
+    before = set(connection.execute(claimed))
+    drop_quotations(connection, user, record_ids)
+    if with_claims := {claim.record_id for claim in before}:
+        query = select(records).where(records.c.owner == user.id, among(records.c.id, with_claims))
+        extract_claims(connection, user, connection.execute(query).all())
+    if not before <= set(connection.execute(claimed)):
+        _erase_profiles(connection, user)
+
+
+def _erase_profiles(connection: Connection, user: User) -> None:
     """All earlier ones, since nothing says which records they rest on."""
     connection.execute(delete(profiles).where(profiles.c.owner == user.id))
     connection.execute(

@@ -41,6 +41,7 @@ class Forgotten:
     facts: list[Fact]  # that rest on them alone
     remains: list[str]  # what could not be removed, with what to do
     models: list[str]  # the folders of trained models that saw any of it
+    quotations: int = 0  # replies that lose what they quote of an excluded sender
 
 
 class Forgetting:

@@ -1,5 +1,6 @@
 """Exclusions and retention periods. Each also applies to what is stored already."""
 
+from dataclasses import replace
 from datetime import date, timedelta
 from typing import Any
 
@@ -8,11 +9,11 @@ from sqlalchemy.dialects.postgresql import insert
 
 from pipeline.errors import HithertoError
 from pipeline.forget import selection
-from pipeline.forget.erase import erase_profiles, erase_records, lock_out_writers
+from pipeline.forget.erase import erase_quotations, erase_records, lock_out_writers
 from pipeline.forget.forgetting import Forgetting, Forgotten, wipe_copies
 from pipeline.ingest.exclusions import Excluded, Exclusion, ids_for, quotes_one_of
 from pipeline.ingest.source_names import known_source
-from pipeline.ingest.writer import drop_quotations, remove_records
+from pipeline.ingest.writer import remove_records
 from pipeline.query import session
 from pipeline.store.database import among
 from pipeline.store.tables import claims, exclusions, records, retention, tombstones
@@ -33,18 +34,17 @@ def exclude(user: User, exclusion: Exclusion, *, dry_run: bool) -> Forgotten:
         for record in selection.read_records(connection, user):
             if exclusion.id in ids_for(record):
                 doomed.add(record.key)
-            elif not dry_run and quotes_one_of(record, {exclusion.id}):
+            elif quotes_one_of(record, {exclusion.id}):
                 replies.add(record.key)
-        if replies:
-            drop_quotations(connection, user, replies)
-            erase_profiles(connection, user)
+        if replies and not dry_run:
+            erase_quotations(connection, user, replies)
         return doomed
 
     replies: set[str] = set()
     forgotten = Forgetting(user, dry_run=dry_run).records(find, exclusion=exclusion.id)
-    if replies and not forgotten.count:
+    if replies and not (dry_run or forgotten.count):
         forgotten.remains.extend(wipe_copies(user))
-    return forgotten
+    return replace(forgotten, quotations=len(replies))
 
 
 def include(user: User, exclusion_id: str) -> None:

@@ -14,6 +14,7 @@ from pipeline.ingest.files import Cursor, FileImport, OnProgress, Request
 from pipeline.ingest.gate import PLACEHOLDER, Gate
 from pipeline.ingest.importer import BACKGROUND_CHARACTERS, Period, Report
 from pipeline.store.database import AnyRow
+from pipeline.store.embedded.scrub import scrub
 from pipeline.store.pending import MAX_ATTEMPTS, holding
 from pipeline.store.tables import backfills
 from pipeline.store.users import Lock, User
@@ -86,6 +87,8 @@ def work_off(user: User, on_progress: OnProgress | None = None) -> bool:
             paths = [path if error or gate.admits(os.fsdecode(path)) else PLACEHOLDER.encode() for path in job.paths]
             _set(connection, job, error=error, finished=error is None, paths=paths)
             connection.commit()
+            if paths != job.paths and not user.settings.database_url:  # one of them held forgotten text
+                scrub(user.settings)
             worked = True
     return worked
 

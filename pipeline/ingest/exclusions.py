@@ -1,9 +1,11 @@
 """Senders, labels, folders and chats that the owner keeps out."""
 
+import re
 from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import lru_cache
+from itertools import chain
 from typing import Self
 
 from sqlalchemy import select
@@ -15,6 +17,7 @@ from pipeline.store.tables import exclusions
 from pipeline.store.users import User
 from pipeline.text import one_line, storable
 
+_ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w.-]{1,250}\w")
 _MAX_STEPS = 40  # of a path or a domain
 
 
@@ -66,9 +69,13 @@ def ids_for_folder(path: str) -> list[str]:
 
 
 def quotes_one_of(record: Record, exclusion_ids: Set[str]) -> bool:
-    """A reply to an excluded sender repeats their words."""
-    recipients = record.participants[: bool(record.quoted and exclusion_ids)]
-    return any(not exclusion_ids.isdisjoint(ids_for_sender(party)) for party in recipients)
+    """A reply repeats the words of its first recipient, and of those whom its quotation names."""
+    if not (record.quoted and exclusion_ids):
+        return False
+    named = (party for party in record.participants if party.name and party.name in record.quoted)
+    addresses = (Party("", address) for address in set(_ADDRESS.findall(record.quoted)))
+    quoted = chain(record.participants[:1], named, addresses)
+    return any(not exclusion_ids.isdisjoint(ids_for_sender(party)) for party in quoted)
 
 
 def ids_for_sender(party: Party) -> Iterator[str]:

@@ -60,7 +60,9 @@ def write_batch(connection: Connection, user: User, batch: Batch, *, dry_run: bo
         return Written(set(changes.new), refused)
     gate.note_excluded()
     labelled_since = select(records.c.id).where(records.c.owner == user.id, among(records.c.id, gate.newly_excluded))
-    changes.replaced.update(connection.scalars(labelled_since) if gate.newly_excluded else ())
+    if excluded := connection.scalars(labelled_since).all() if gate.newly_excluded else ():
+        drop_profiles_resting_on(connection, user, excluded)
+        changes.replaced.update(excluded)
     if changes.renewed:
         renew = update(records).where(records.c.owner == user.id, records.c.id == bindparam("record"))
         connection.execute(renew, changes.renewed)
@@ -176,6 +178,14 @@ def remove_records(connection: Connection, user: User, record_ids: list[str]) ->
             user,
             turns_after(connection, user, [(row.conversation, row.at, row.position) for row in gone if row.by_owner]),
         )
+
+
+def drop_profiles_resting_on(connection: Connection, user: User, record_ids: Collection[str]) -> None:
+    """Call it before the records are removed. Nothing says which versions quote them, so all go."""
+    claimed = select(claims).where(claims.c.owner == user.id, among(claims.c.record_id, record_ids))
+    if connection.scalar(select(claimed.exists())):
+        user.lock(connection, Lock.FACTS)
+        connection.execute(delete(tables.profiles).where(tables.profiles.c.owner == user.id))
 
 
 def drop_quotations(connection: Connection, user: User, record_ids: Collection[str]) -> None:

@@ -195,6 +195,8 @@ class Ledger:
         record_ids = set(connection.scalars(select(holdings.c.record_id).join(entries).where(doomed)))
         connection.execute(delete(entries).where(doomed))
         if not keep_records:
+            if absence is None and self._account.kind == "folder":
+                record_ids |= origins.adopt_files(connection, self._user, self._account)
             origins.release(connection, self._user, self._account, record_ids, gone_upstream=absence is not None)
 
     def _mark(self, connection: Connection, absence: Absence, which: ColumnElement[bool]) -> None:

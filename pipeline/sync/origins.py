@@ -4,18 +4,24 @@ from collections.abc import Collection
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Text, func, literal, select, update
+from sqlalchemy import ColumnElement, Connection, Text, func, literal, select, text, update
 
 from connectors.contract import Kind
 from connectors.live.kinds import CALENDARS, FORGETS_THE_PAST
 from pipeline.extract.claims import read_again
-from pipeline.ingest.writer import remove_records
+from pipeline.ingest.writer import drop_profiles_resting_on, remove_records
 from pipeline.store.database import AnyRow, among
 from pipeline.store.tables import accounts, entries, holdings, records
 from pipeline.store.users import Lock, User
 
 _EARLIER_STATUS = "status_before_deletion"
 _RECENT = timedelta(7)
+_ADOPT = text("""
+UPDATE store.records
+SET origins = ARRAY(SELECT DISTINCT CASE WHEN one ^@ :inside THEN :account ELSE one END FROM unnest(origins) one)
+WHERE owner = :owner AND EXISTS (SELECT FROM unnest(origins) one WHERE one ^@ :inside)
+RETURNING id::text
+""")
 
 
 def release(connection: Connection, user: User, account: AnyRow, record_ids: set[str], *, gone_upstream: bool) -> None:
@@ -27,9 +33,19 @@ def release(connection: Connection, user: User, account: AnyRow, record_ids: set
         released &= records.c.at > user.now() - _RECENT
     without_origin = update(records).where(released).values(origins=func.array_remove(records.c.origins, account.name))
     left = connection.execute(without_origin.returning(records.c.id, records.c.origins)).all()
-    remove_records(connection, user, [record for record, origins in left if not origins])
+    doomed = [record for record, origins in left if not origins]
+    if not gone_upstream:
+        drop_profiles_resting_on(connection, user, doomed)
+    remove_records(connection, user, doomed)
     if gone_upstream and account.kind in CALENDARS:
         _cancel_deleted_events(connection, user, {record for record, origins in left if origins})
+
+
+def adopt_files(connection: Connection, user: User, account: AnyRow) -> set[str]:
+    """A watched folder's exports have their files as origins, so as to outlast them. This makes them the account's."""
+    user.lock(connection, Lock.RECORDS)
+    inside = account.name.removeprefix(f"{account.kind}:").rstrip("/") + "/"
+    return set(connection.scalars(_ADOPT, {"owner": user.id, "inside": inside, "account": account.name}))
 
 
 def restore(connection: Connection, user: User, account: AnyRow, record_ids: Collection[str]) -> None:

@@ -89,4 +89,16 @@ def test_connect_pause_sync_and_remove_at_the_terminal(hitherto, memory, tmp_pat
     assert ["JSON" in rejection.reason for rejection in memory.rejected()] == [True]
     assert memory.retry_rejected().skipped == 0 and memory.sources()[0].waiting == 1
     assert "No account" in hitherto("sources", "remove", "folder", "--delete-records").stdout
-    assert texts(memory) == ["Hello"]
+    assert texts(memory) == []
+
+
+def test_removing_a_folder_with_its_records_spares_what_also_came_from_elsewhere(memory, tmp_path):
+    both, own = ({"at": "2026-03-01", "text": text, "id": text} for text in ("Both", "Own"))
+    (tmp_path / "drop").mkdir()
+    write_jsonl(tmp_path / "drop" / "chat.jsonl", both, own)
+    (tmp_path / "dropped").mkdir()
+    memory.ingest(write_jsonl(tmp_path / "dropped" / "chat.jsonl", both))
+    memory.connect("folder", path=tmp_path / "drop")
+    assert texts(memory) == ["Both", "Own"]
+    memory.remove_source("folder", delete_records=True)
+    assert texts(memory) == ["Both"]

@@ -62,8 +62,6 @@ def exclude(visit: Visit) -> Response:
         raise HithertoError("Name a sender, a label, a folder or a chat to keep out.")
     target: dict[str, Any] = {kind: value}
     what = f"The {kind} “{value}” is to be kept out from now on."
-    if kind in (Excluded.LABEL, Excluded.FOLDER):
-        what += " Stored records do not say where they were filed, so none goes now."
     return _propose(visit, what, partial(visit.memory.exclude, **target), "Keep it out")
 
 
