@@ -94,7 +94,8 @@ class Tagger:
         encoding = encode(self._tokenizer, sentence)
         words = words_of(encoding)
         # One sentence a call: int8 activations are scaled over the whole input, so a batch would sway its members.
-        outputs = self._model.run(None, {"tokens": np.array([encoding.ids], dtype=np.int64)})
+        inputs = {"tokens": encoding.ids, "capitals": capitals(sentence, encoding)}
+        outputs = self._model.run(None, {name: np.array([row], dtype=np.int64) for name, row in inputs.items()})
         boundary, attribute, stance = (output[0, [word.token for word in words]] for output in outputs)
         written = [sentence[word.start : word.end].lower() for word in words]
         _bridge_names(written, boundary, attribute, stance)
@@ -125,6 +126,11 @@ def encode(tokenizer: Tokenizer, sentence: str) -> Encoding:
     text = sentence[:MAX_CHARACTERS].translate(_STRAIGHT_QUOTES)
     # An emoji that touches a word would make the two one unknown token.
     return tokenizer.encode("".join(" " if unicodedata.category(c) in _PICTOGRAPHS_AND_CONTROLS else c for c in text))
+
+
+def capitals(sentence: str, encoding: Encoding) -> list[int]:
+    """For each token, whether it begins with one. The vocabulary is in lower case, and would hide where names are."""
+    return [int(start < end and sentence[start].isupper()) for start, end in encoding.offsets]
 
 
 def words_of(encoding: Encoding) -> list[Word]:

@@ -13,6 +13,7 @@ SWAP_RATE = 0.5
 DISOWN_RATE = 0.08
 RUN_ON_RATE = 0.08
 CASUAL_RATE = 0.3
+LOWER_CASE_RATE = 0.08
 OPENER_RATE = 0.1
 ADDRESSEE_RATE = 0.06
 
@@ -47,6 +48,8 @@ class Augmenter:
             line = self._random.choice(OPENERS) + line
         elif self._chance(ADDRESSEE_RATE) and "name" in self._pools:  # a name beside a sentence is not the writer's
             line = self._random.choice(ADDRESSED).format(name=self._random.choice(self._pools["name"]), line=line)
+        if self._chance(LOWER_CASE_RATE):
+            line = line.lower()
         if self._chance(CASUAL_RATE):
             return re.sub(r"(?<=\w)'(?=\w)|[.?!]+$|,(?= )", self._maybe_drop, line)
         if self._chance(CASUAL_RATE) and line[-1] not in '.?!"':

@@ -7,7 +7,7 @@ from pipeline.extract.tagger import Span
 from pipeline.train.sentences import Sentence
 from pipeline.vocabulary import Attribute
 
-TARGET_PRECISION = 0.95  # high, because real text is harder than the held-aside sentences
+TARGET_PRECISION = 0.96  # high, because real text is harder than the held-aside sentences
 THRESHOLDS = [step / 200 for step in range(120, 200)]
 _ENOUGH_SPANS = 120  # with this many, an attribute's own threshold counts as much as the common one
 

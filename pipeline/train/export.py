@@ -21,18 +21,19 @@ class _Probabilities(nn.Module):  # type: ignore[misc]
         super().__init__()
         self.network = network
 
-    def forward(self, tokens: Tensor) -> list[Tensor]:
-        return [logits.softmax(dim=-1) for logits in self.network(tokens)]
+    def forward(self, tokens: Tensor, capitals: Tensor) -> list[Tensor]:
+        return [logits.softmax(dim=-1) for logits in self.network(tokens, capitals)]
 
 
 def write_model(network: Network, path: Path) -> None:
-    """An int8 ONNX model that takes one sentence's tokens."""
+    """An int8 ONNX model that takes one sentence's tokens, and which of them have capitals."""
+    length = {1: torch.export.Dim("length", min=2, max=MAX_TOKENS)}
     model = torch.onnx.export(
         _Probabilities(network).eval(),
-        (torch.ones((1, 16), dtype=torch.int64),),
-        input_names=["tokens"],
+        (torch.ones((1, 16), dtype=torch.int64), torch.zeros((1, 16), dtype=torch.int64)),
+        input_names=["tokens", "capitals"],
         output_names=["boundary", "attribute", "stance"],
-        dynamic_shapes=({1: torch.export.Dim("length", min=2, max=MAX_TOKENS)},),
+        dynamic_shapes=(length, length),
         dynamo=True,
         verbose=False,
     ).model_proto

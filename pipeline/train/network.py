@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModel, AutoTokenizer, get_linear_schedule_with_warmup
 
-from pipeline.extract.tagger import MAX_TOKENS, Word, encode
+from pipeline.extract.tagger import MAX_TOKENS, Word, capitals, encode
 from pipeline.train.targets import HEAD_SIZES, Example, weighted
 
 BATCH_SIZE = 32
@@ -25,10 +25,11 @@ class Base:
     name: str
     rate: float
     max_tokens: int
+    frozen_layers: int = 0
 
 
 STUDENT = Base("sentence-transformers/all-MiniLM-L12-v2", 1.5e-4, MAX_TOKENS)
-TEACHER = Base("FacebookAI/roberta-base", 4e-5, 2 * MAX_TOKENS)
+TEACHER = Base("FacebookAI/roberta-large", 3e-5, 2 * MAX_TOKENS, frozen_layers=8)
 
 
 class Network(nn.Module):  # type: ignore[misc]
@@ -40,14 +41,27 @@ class Network(nn.Module):  # type: ignore[misc]
         self.tokenizer = AutoTokenizer.from_pretrained(base.name, add_prefix_space=True).backend_tokenizer
         self.tokenizer.no_padding()
         self.tokenizer.enable_truncation(base.max_tokens)
-        self.encoder = AutoModel.from_pretrained(base.name, add_pooling_layer=False, attn_implementation="eager")
+        # On a CPU, dropout takes a quarter of the time. The varied sentences do its job.
+        self.encoder = AutoModel.from_pretrained(
+            base.name,
+            add_pooling_layer=False,
+            attn_implementation="eager",
+            hidden_dropout_prob=0,
+            attention_probs_dropout_prob=0,
+        )
         # Frozen, so that words absent from training stay comparable with those in it.
         self.encoder.embeddings.word_embeddings.requires_grad_(False)
-        self.dropout = nn.Dropout(0.1)
+        # The segment embeddings mark capitals instead. At first the mark changes nothing.
+        segments = self.encoder.embeddings.token_type_embeddings.weight.data
+        segments[1:] = segments[0]
+        if base.frozen_layers:
+            self.encoder.embeddings.requires_grad_(False)
+            self.encoder.encoder.layer[: base.frozen_layers].requires_grad_(False)
         self.heads = nn.ModuleList(nn.Linear(self.encoder.config.hidden_size, size) for size in HEAD_SIZES)
 
-    def forward(self, tokens: Tensor, mask: Tensor | None = None) -> list[Tensor]:
-        states = self.dropout(self.encoder(input_ids=tokens, attention_mask=mask).last_hidden_state)
+    def forward(self, tokens: Tensor, marks: Tensor, mask: Tensor | None = None) -> list[Tensor]:
+        segments = marks if self.encoder.config.type_vocab_size > 1 else None  # the teacher's tokens have case
+        states = self.encoder(input_ids=tokens, token_type_ids=segments, attention_mask=mask).last_hidden_state
         return [head(states) for head in self.heads]
 
     def of_words(self, batch: Sequence[Example]) -> list[Tensor]:
@@ -55,6 +69,10 @@ class Network(nn.Module):  # type: ignore[misc]
         padding = self.encoder.config.pad_token_id
         encodings = [encode(self.tokenizer, example.text) for example in batch]
         tokens = pad_sequence([torch.tensor(one.ids) for one in encodings], batch_first=True, padding_value=padding)
+        marks = pad_sequence(
+            [torch.tensor(capitals(one.text, encoding)) for one, encoding in zip(batch, encodings, strict=True)],
+            batch_first=True,
+        )
         firsts = [
             row * tokens.shape[1] + token
             for row, (example, encoding) in enumerate(zip(batch, encodings, strict=True))
@@ -62,7 +80,7 @@ class Network(nn.Module):  # type: ignore[misc]
         ]
         # Emulated bfloat16 is far slower than float32.
         with torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported()):
-            return [logits.flatten(0, 1)[firsts].float() for logits in self(tokens, tokens != padding)]
+            return [logits.flatten(0, 1)[firsts].float() for logits in self(tokens, marks, tokens != padding)]
 
 
 def fit(network: Network, draw: Callable[[int], Sequence[Example]], epochs: int, random: Random) -> Network:

@@ -21,7 +21,7 @@ from pipeline.train.sentences import Sentence, is_held_aside, parse, read_lines
 from pipeline.train.splice import Splicer
 from pipeline.train.targets import Example, labelled, unlabelled
 
-EPOCHS, TEACHER_EPOCHS = 4, 3
+EPOCHS, TEACHER_EPOCHS = 4, 1
 DRAWS = 3  # of varied sentences that the teacher labels; later epochs reuse them, since it is slow
 SPLICED_SHARE = 0.4
 
