@@ -64,20 +64,20 @@ class _Line(_Model):
     kind: Kind = Kind.MESSAGE
     thread: str = ""
     title: str = ""
-    author: _Named = _Person()
+    author: _Named = Field(default_factory=_Person)
     by_owner: bool | None = None
     by_assistant: bool = False
-    participants: list[_Named] = []
+    participants: list[_Named] = Field(default_factory=list)
     quoted: str = ""
     end: Annotated[datetime, AfterValidator(storable_time)] | None = None
     location: str = ""
     signature: str = ""
-    handles: list[str] = []
+    handles: list[str] = Field(default_factory=list)
     position: Annotated[int, Field(ge=-(2**31), lt=2**31)] | None = None
     version: Annotated[str, Field(pattern=r"^[^\x00]*$")] | None = None
-    details: Annotated[dict[str, Any], AfterValidator(checked_details)] = {}
+    details: Annotated[dict[str, Any], AfterValidator(checked_details)] = Field(default_factory=dict)
     stored_id: Annotated[str, AfterValidator(canonical_uuid)] = ""
-    identities: list[Annotated[str, Field(max_length=500)]] = []
+    identities: list[Annotated[str, Field(max_length=500)]] = Field(default_factory=list)
 
 
 def recognises(file: ExportFile) -> bool:

@@ -83,6 +83,8 @@ def run_stage(name: str) -> None:
                 tried += count
         if tried:
             log.info("stage", extra={"fields": {"stage": name, "tickets": tried}})
+            if stage == Stage.CLAIMS:  # or they might wait for the next poll
+                run_stage(Stage.FACTS.value)
 
 
 @app.task(name="hitherto.sync")

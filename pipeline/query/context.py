@@ -89,11 +89,8 @@ def build_context(
         - sum(budget.turn_cost(t) - budget.cost(prompt.turn_line(t)) for t in recent)
     )
     left -= has_earlier_turns * int(max_tokens * _SHARES[prompt.SUMMARY])
-    zone = user.settings.timezone
-    local = (
-        replace(hit, at=hit.at.astimezone(zone)) for hit in found.hits if found.is_relevant and hit.id not in shown
-    )
-    hits = budget.fit(local, prompt.hit_line, prompt.RETRIEVED, left)
+    unseen = (hit for hit in found.hits if found.is_relevant and hit.id not in shown)
+    hits = budget.fit(unseen, prompt.hit_line, prompt.RETRIEVED, left)
     written = summaries.of_thread(user, turns[0].source, turns[0].thread) if has_earlier_turns else ""
     written = "".join(budget.fit([written] * bool(written), prompt.summary_line, prompt.SUMMARY))
     sentences = key_sentences(turns, shown | {hit.id for hit in hits}) if has_earlier_turns and not written else []

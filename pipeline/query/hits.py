@@ -42,7 +42,17 @@ def load_hits(
     hits = []
     for number, extra in zip(numbers, extras, strict=True):
         if row := rows.get(number):
-            record_id, external_id, kind, *rest, title, passage, part = row
-            values: list[Any] = [record_id, external_id, Kind(kind), *rest, title, passage.strip() or title, part]
+            record_id, external_id, kind, *rest, at, title, passage, part = row
+            local = at.astimezone(user.settings.timezone)
+            values: list[Any] = [
+                record_id,
+                external_id,
+                Kind(kind),
+                *rest,
+                local,
+                title,
+                passage.strip() or title,
+                part,
+            ]
             hits.append(Hit(*values, **extra))
     return hits
