@@ -43,9 +43,11 @@ def may_judge(verdict: Claim, draft: Draft) -> bool:
 def judge_dated(verdicts: list[Claim], drafts: list[Draft], clock: Clock) -> None:
     """Trips, events, routines and contacts. They follow later evidence, which overrules a verdict on their status."""
     for verdict in verdicts:
+        if _moves_a_trip(verdict):  # the trips have taken it in already
+            continue
         known_then = max(verdict.at, datetime.fromisoformat(verdict.details["about"]["last_said"]))
         for draft in drafts:
-            if _moves_a_trip(verdict) or not concerns(verdict, draft):
+            if not concerns(verdict, draft):
                 continue
             if new_name := verdict.details.get("becomes"):
                 draft.value = new_name

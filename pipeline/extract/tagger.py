@@ -93,8 +93,8 @@ class Tagger:
             return []
         encoding = encode(self._tokenizer, sentence)
         words = words_of(encoding)
-        # One sentence a call: int8 activations are scaled over the whole input, so a batch would sway its members.
         inputs = {"tokens": encoding.ids, "capitals": capitals(sentence, encoding)}
+        # One sentence a call: int8 activations are scaled over the whole input, so a batch would sway its members.
         outputs = self._model.run(None, {name: np.array([row], dtype=np.int64) for name, row in inputs.items()})
         boundary, attribute, stance = (output[0, [word.token for word in words]] for output in outputs)
         written = [sentence[word.start : word.end].lower() for word in words]

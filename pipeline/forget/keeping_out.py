@@ -13,10 +13,9 @@ from pipeline.forget.erase import erase_quotations, erase_records, lock_out_writ
 from pipeline.forget.forgetting import Forgetting, Forgotten, wipe_copies
 from pipeline.ingest.exclusions import Excluded, Exclusion, ids_for, quotes_one_of
 from pipeline.ingest.source_names import known_source
-from pipeline.ingest.writer import remove_records
+from pipeline.ingest.writer import have_claims, remove_records
 from pipeline.query import session
-from pipeline.store.database import among
-from pipeline.store.tables import claims, exclusions, records, retention, tombstones
+from pipeline.store.tables import exclusions, records, retention, tombstones
 from pipeline.store.users import Lock, User
 from pipeline.sync import sources
 from pipeline.text import storable
@@ -93,8 +92,7 @@ def remove_expired(user: User) -> None:
         applied = update(retention).where(retention.c.owner == user.id).values(applied_on=user.today())
         found = connection.execute(applied.returning(retention.c.source, retention.c.days)).all()
         doomed = [one for source, days in found for one in _expired(connection, user, source, days)]
-        claimed = select(claims).where(claims.c.owner == user.id, among(claims.c.record_id, doomed))
-        (erase_records if connection.execute(claimed.limit(1)).first() else remove_records)(connection, user, doomed)
+        (erase_records if have_claims(connection, user, doomed) else remove_records)(connection, user, doomed)
     if doomed:
         session.drop_copies(user)
 

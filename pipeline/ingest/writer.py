@@ -180,10 +180,14 @@ def remove_records(connection: Connection, user: User, record_ids: list[str]) ->
         )
 
 
+def have_claims(connection: Connection, user: User, record_ids: Collection[str]) -> bool:
+    claimed = select(claims).where(claims.c.owner == user.id, among(claims.c.record_id, record_ids))
+    return bool(connection.scalar(select(claimed.exists())))
+
+
 def drop_profiles_resting_on(connection: Connection, user: User, record_ids: Collection[str]) -> None:
     """Call it before the records are removed. Nothing says which versions quote them, so all go."""
-    claimed = select(claims).where(claims.c.owner == user.id, among(claims.c.record_id, record_ids))
-    if connection.scalar(select(claimed.exists())):
+    if have_claims(connection, user, record_ids):
         user.lock(connection, Lock.FACTS)
         connection.execute(delete(tables.profiles).where(tables.profiles.c.owner == user.id))
 
